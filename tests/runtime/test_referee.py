@@ -241,6 +241,21 @@ def test_files_that_cannot_be_compared_go_to_the_user_and_into_the_report(root, 
     assert "could not be compared.\nthe disk is full" in (root / report(root)).read_text()
 
 
+def test_a_patch_of_unknown_size_takes_one_question_each_time_that_the_fixer_has_worked(root, monkeypatch):
+    def fail(_):
+        raise WevrError("the disk is full")
+
+    session = open_in(root, "debug").approve()
+    monkeypatch.setattr(Tree, "snapshot", fail)
+    for ending in "reply", "reply", "skip":
+        session.write(fixer := session.start("fixer"), "big.py", "y\n" * 20)
+        session.reply(fixer) if ending == "reply" else session.referee.command(session.id, "debug", "wevr-skip", "")
+        assert session.run.node == "fixer" and "the disk is full" in session.run.hold.detail
+        session.choose("Keep the patch")
+        assert (session.run.node, session.run.hold) == ("reporter", None)
+        session.referee.command(session.id, "debug", "wevr-back", "fixer")
+
+
 def report(root):
     (root / "docs/reports").mkdir(parents=True, exist_ok=True)
     return "docs/reports/greeting.md"

@@ -67,7 +67,7 @@ def _typed(desk: Desk, text: str) -> None:
     note(desk, text)
     if run.hold is None:
         machine.feed_back(desk.flow, run)
-    elif run.hold.kind == "patch":
+    elif run.hold.kind in ("patch", "unmeasured"):
         _held(desk, run.hold, ["smaller"])
     elif run.hold.kind in ("pick", "menu"):
         run.hold = None
@@ -100,6 +100,8 @@ def _held(desk: Desk, hold: Hold, chosen: list[str]) -> None:
             _undo(desk, hold)
             if hold.kind == "patch":
                 control(desk, "stop")
+        case "unmeasured", "accept":
+            run.goes_blind, run.agreed_tree = True, steps.UNMEASURED
         case _, "accept":
             run.goes_blind = True
         case _, "waive":
@@ -118,7 +120,7 @@ def _undo(desk: Desk, hold: Hold) -> None:
         if (world.root / path).is_file() and not is_secret(path):
             (copies / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(world.root / path, copies / path, follow_symlinks=False)
-    left = [*spared, *world.tree.restore(*hold.trees, paths=paths)] if hold.trees[0] else ["any file"]
+    left = [*spared, *world.tree.restore(*hold.trees, paths=paths)]
     if left:
         world.host.notify(
             desk.session, f"Could not undo {', '.join(left[:10])}: also changed by someone else, or not copied."

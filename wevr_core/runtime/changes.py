@@ -89,7 +89,7 @@ def listing(found: Iterable[Change], limit: int = 200) -> str:
 def diff(desk: Desk, agent: str) -> str:
     """The run's changes as an agent may see them. Empty if there are none."""
     world, run = desk.world, desk.run
-    now = snapshot(desk)
+    now = "" if run.uncompared else snapshot(desk)
     if run.uncompared:
         return UNKNOWN
     if not run.base_tree or not (found := of_run(desk, now=now)):

@@ -13,6 +13,7 @@ MAX_SHOWN = 4000
 """Characters of an action's text that a gate shows. A pack words it for the user, so it is not summed up."""
 STOP = Choice("Stop", "End this run and leave the files as they are")
 SKIP = Choice("Skip this step", "Go on without its result; the report says so")
+SMALLER = Choice("Make it smaller", "Send it back to be cut down")
 HOLDS: dict[str, tuple[str, dict[str, Choice]]] = {
     "menu": ("What should this run do?", {
         "resume": Choice("Resume", "Go on from here"),
@@ -34,8 +35,13 @@ HOLDS: dict[str, tuple[str, dict[str, Choice]]] = {
     }),
     "patch": ("Keep this patch?", {
         "keep": Choice("Keep the patch", "It stands as it is"),
-        "smaller": Choice("Make it smaller", "Send it back to be cut down"),
+        "smaller": SMALLER,
         "undo": Choice("Undo it and stop", "Put these files back as they were, and end the run"),
+    }),
+    "unmeasured": ("Keep this patch, whose size is unknown?", {
+        "accept": Choice("Keep the patch", "It stands as it is, and the run goes on without comparing files"),
+        "smaller": SMALLER,
+        "stop": STOP,
     }),
     "red": ("These checks were red before the run, and still are. What now?", {
         "waive": Choice("Go on, leave them red", "They do not count against this run; the report says so"),
@@ -98,7 +104,7 @@ def word(desk: Desk) -> Question:
 def _hold_context(desk: Desk, hold: Hold) -> list[str]:
     if hold.kind == "menu":
         return [f"Run {desk.run.id} is at {desk.run.node}: {desk.run.goal}"]
-    if hold.kind == "patch":
+    if hold.kind in ("patch", "unmeasured"):
         return [summary(desk.run.parts[0].reply, 400) if desk.run.parts else "", hold.detail]
     return [hold.detail, _bullets(list(hold.items)) if hold.kind != "pick" else ""]
 

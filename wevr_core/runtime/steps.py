@@ -10,6 +10,8 @@ from wevr_core.runtime.desk import Desk
 from wevr_core.runtime.run import Hold, Part
 
 SKIPPED = "SKIPPED"
+UNMEASURED = "unmeasured"
+"""In place of the agreed tree, from when the user keeps a patch of unknown size until a writer next starts."""
 
 
 def settle(desk: Desk) -> None:
@@ -35,6 +37,7 @@ def begin(desk: Desk) -> None:
     run, node = desk.run, desk.node
     if node.writes:
         checking.take_baseline(desk)
+        run.agreed_tree = "" if run.uncompared else run.agreed_tree
     elif run.base_tree is not None and node.kind == "agent" and CHECKS in desk.agent.sees and not run.flights:
         checking.refresh(desk)
     if run.step_tree is None and (node.writes or (node.kind == "agent" and desk.agent.role is Role.RUNNER)):
@@ -83,10 +86,10 @@ def _close(desk: Desk) -> None:
         run.log("verdict", step=node.ref, outcome="VOID", why=f"said {outcome}, but files changed during the step")
         run.parts, run.hold = [], Hold("tree", items=tuple(paths), trees=trees)
         return
+    if agent and agent.small_patch and _hold_for_size(desk):
+        return
     if run.uncompared and not run.goes_blind:
         run.hold = Hold("blind", f"{changes.UNKNOWN}\n{run.uncompared}")
-        return
-    if agent and agent.small_patch and _hold_for_size(desk):
         return
     judged = outcome == PASS and FAIL in node.routes and (run.approved or not agent or CHECKS in agent.sees)
     if run.base_tree is not None and ((agent and node.writes) or judged):
@@ -136,10 +139,9 @@ def _finish(desk: Desk, outcome: str, shown: str, reply: str, why: str = "") -> 
 def _hold_for_size(desk: Desk) -> bool:
     """All attempts count together, so that a large patch cannot arrive in small pieces."""
     run, limit, now = desk.run, desk.world.limits.patch_lines, changes.snapshot(desk)
-    if run.uncompared and run.agreed_tree != f"attempt {len(run.trail)}":
-        run.hold = Hold(
-            "patch", f"{changes.UNKNOWN} The patch's size is unknown.", trees=("", f"attempt {len(run.trail)}")
-        )
+    if run.uncompared and run.agreed_tree != UNMEASURED:
+        risk = f"The patch may be past the limit of {limit} lines, and later changes may go unnoticed."
+        run.hold = Hold("unmeasured", f"{changes.UNKNOWN}\n{run.uncompared}\n\n{risk}")
     elif not run.uncompared:
         found = changes.of_run(desk, run.agreed_tree, now)
         if (size := sum(change.added + change.removed for change in found)) > limit:
@@ -160,9 +162,9 @@ def skip(desk: Desk) -> None:
         run.flights, run.hold = [], None  # The step then closes on the parts that it has.
         return
     note_changes(desk)
-    seen = run.hold is not None and run.hold.kind == "patch"
-    run.hold = None
-    if desk.node.kind == "agent" and desk.agent.small_patch and run.touched and not seen and _hold_for_size(desk):
+    seen = run.hold is not None and run.hold.kind in ("patch", "unmeasured")
+    run.hold, patched = None, run.touched or run.uncompared
+    if desk.node.kind == "agent" and desk.agent.small_patch and patched and not seen and _hold_for_size(desk):
         run.flights, run.parts = [], [Part(desk.node.best, "The user skipped the rest of this step.")]
         return
     run.log("control", move="skip", node=run.node)
