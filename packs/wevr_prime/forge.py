@@ -7,7 +7,7 @@ from urllib.parse import quote
 from wevr_core import Context, WevrError
 from wevr_core.project import git
 from wevr_prime.programs import run
-from wevr_prime.remotes import Route, place
+from wevr_prime.remotes import Route
 
 MAX_BODY = 30_000
 
@@ -36,7 +36,7 @@ def pull_request(ctx: Context, name: str) -> tuple[str, str]:
 
 def open_request(ctx: Context, route: Route, title: str, body: str) -> str:
     """Open the pull request, unless there is one. Returns what to tell the user."""
-    ours, theirs, body = place(ctx, route.remote), place(ctx, route.target), body[:MAX_BODY]
+    ours, theirs, body = route.remote_address, route.target_address, body[:MAX_BODY]
     host, _, repository = theirs.partition("/")
     owner = ours.split("/")[1] if ours and ours != theirs else ""
     head = f"{owner}:{route.branch}" if owner else route.branch

@@ -1,8 +1,9 @@
 """Where a branch is pushed, and where its pull request goes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 from attrs import frozen
@@ -21,6 +22,8 @@ class Route:
     target: str
     """The remote that gets the pull request. For a fork, it is not `remote`."""
     base: str
+    remote_address: str
+    target_address: str
 
 
 def refuse(what: str, cure: str) -> WevrError:
@@ -33,7 +36,7 @@ def address(url: str) -> str:
     return "/".join(filter(None, found.groups())).rstrip("/").removesuffix(".git") if found else ""
 
 
-def place(ctx: Context, remote: str) -> str:
+def _place(ctx: Context, remote: str) -> str:
     """The address as the user wrote it or, if that is only a short form, as git and their SSH config expand it."""
     if not address(url := _setting(ctx.root, f"remote.{remote}.url")):
         url = git(ctx.root, "remote", "get-url", remote).strip()
@@ -50,9 +53,8 @@ def _setting(root: Path, key: str) -> str:
     return git(root, "config", key, check=False).strip()
 
 
-def _ends(ctx: Context, branch: str, base: str) -> tuple[str, str, str]:
+def _ends(root: Path, branch: str, base: str, place: Callable[[str], str]) -> tuple[str, str, str]:
     """The remote that `git push` would take, the target, and the base's name there."""
-    root = ctx.root
     remotes = git(root, "remote").split()
     own = (_setting(root, f"branch.{branch}.pushRemote"), _setting(root, "remote.pushDefault"))
     if not (remote := next((name for name in (*own, work.default_remote(root)) if name in remotes), "")):
@@ -61,8 +63,8 @@ def _ends(ctx: Context, branch: str, base: str) -> tuple[str, str, str]:
         return remote, parts[0], parts[2]
     chosen = [name for name in remotes if _setting(root, f"remote.{name}.gh-resolved") == "base"]
     chosen.append(_setting(root, f"branch.{work.default_branch(root, remote)}.remote"))
-    host = place(ctx, remote).partition("/")[0]
-    near = (name for name in chosen if name in remotes and place(ctx, name).partition("/")[0] == host)
+    host = place(remote).partition("/")[0]
+    near = (name for name in chosen if name in remotes and place(name).partition("/")[0] == host)
     return remote, next(near, remote), base
 
 
@@ -78,8 +80,8 @@ def fetch(ctx: Context, remote: str, branches: Iterable[str]) -> None:
 
 def find(ctx: Context, branch: str, base: str) -> tuple[Route, set[str]]:
     """Ask the remotes how things stand. Returns the route, and the id of each of their branches and tags."""
-    root, env = ctx.root, ctx.environment()
-    remote, target, base = _ends(ctx, branch, base)
+    root, env, place = ctx.root, ctx.environment(), cache(partial(_place, ctx))
+    remote, target, base = _ends(root, branch, base, place)
     listings = {
         name: git(root, "ls-remote", "--symref", "--", name, "HEAD", "refs/heads/*", "refs/tags/*", env=env)
         for name in {remote, target}
@@ -95,4 +97,5 @@ def find(ctx: Context, branch: str, base: str) -> tuple[Route, set[str]]:
         fetch(ctx, name, heads[name] & {base, branch})
     if branch in heads[remote] and git(root, "rev-list", "-1", f"HEAD..refs/remotes/{remote}/{branch}", "--"):
         raise refuse(f"{remote}/{branch} has commits that you lack", "Pull them first. Wevr never forces a push.")
-    return Route(remote, branch, target, base), set(re.findall(r"(?m)^(\w+)\t", "".join(listings.values())))
+    route = Route(remote, branch, target, base, place(remote), place(target))
+    return route, set(re.findall(r"(?m)^(\w+)\t", "".join(listings.values())))

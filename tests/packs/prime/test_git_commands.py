@@ -168,7 +168,7 @@ def hosted(repo, remote, url):
 @pytest.mark.parametrize("told", [("remote.upstream.gh-resolved", "base"), ("branch.trunk.remote", "upstream"), ()])
 def test_ship_from_a_fork_pushes_there_and_asks_upstream(repo, told, tmp_path, monkeypatch):
     names = "test $3 = hub-work && echo hostname ssh.hub.invalid || echo hostname box.lan"
-    (tmp_path / "ssh").write_text(f"#!/bin/sh\n{names}")
+    (tmp_path / "ssh").write_text(f"#!/bin/sh\necho $3 >> $0.log\n{names}")
     (tmp_path / "ssh").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     fork = hosted(repo, "origin", "git@hub.invalid:me/app.git")
@@ -180,7 +180,9 @@ def test_ship_from_a_fork_pushes_there_and_asks_upstream(repo, told, tmp_path, m
         repo.write({"a": result})
         repo.command("ship", "" if told else "--base upstream/trunk")
         assert "Push topic to origin, for a pull request into upstream/trunk" in repo.question
+        (tmp_path / "ssh.log").write_text("")
         assert result in repo.answer("Ship it")
+        assert sorted((tmp_path / "ssh.log").read_text().split()) == ["hub-work", "hub.invalid"]
     assert git(fork, "branch", "--list", "topic") and not git(upstream, "branch", "--list", "topic")
     assert (repo.hub[0]["repo"], repo.hub[0]["headRepositoryOwner"]) == ("hub.invalid/acme/app", {"login": "me"})
 
