@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from wevr_core.disk import read_start
 from wevr_core.project.files import walk
 
 MASK = "[redacted]"
@@ -153,10 +154,6 @@ class Redactor:
             paths = (entry.path for entry in nearby if is_secret(entry.path[len(str(self._root)) :]))
             self._stamps = {path: self._stamps.get(path, ()) for path in islice(paths, _MAX_FILES)}
         for path, old in self._stamps.items():
-            if (new := _stamp(path)) != old and os.path.isfile(path):
-                try:
-                    with open(path, encoding="utf-8-sig", errors="replace") as file:
-                        self._known = list({*self._known, *_values(file.read(_MAX_BYTES))})
-                except OSError:
-                    continue
+            if (new := _stamp(path)) != old and (text := read_start(Path(path), _MAX_BYTES)):
+                self._known = list({*self._known, *_values(text)})
                 self._stamps[path] = new
