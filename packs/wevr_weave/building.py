@@ -72,7 +72,9 @@ def phase(ctx: Context) -> tuple[str, str]:
     if not tasks:  # A phase that a note added may have none.
         tasks = [Task(due[0].id, due[0].name, f"Do all that this needs: {due[0].done_when}", max_attempts=4)]
     TaskList.put(ctx, Loop.name, f"{plan.plan_name}-{due[0].id}", tasks)
-    ctx.data["phase"] = due[0].id
+    waiting = [job for job in due[0].tasks if record.job(job).status != "passed"]
+    masks = zip(waiting, companions.masks_for(ctx, waiting), strict=True)
+    ctx.data.update(phase=due[0].id, masks={job.id: mask for job, mask in masks})
     builds.mark(ctx, "running")
     return "PHASE", f"{due[0].id}: {due[0].name}"
 
@@ -115,7 +117,7 @@ def assign(ctx: Context) -> tuple[str, str]:
     if task and task.max_attempts and attempt > task.max_attempts:
         return "STALLED", f"Its retries are used up.\n{failure}"
     job = next((job for job in phase.tasks if task and job.id == task.id), None)
-    mask = companions.masks_for(ctx, [job])[0] if job else ""
+    mask = ctx.data["masks"].get(job.id) if job else ""
     ctx.data["mask"] = {"mask": mask, "task": job.name} if job and mask else None
     if task:
         order = Loop(ctx).brief(task)

@@ -65,6 +65,17 @@ def test_the_users_own_mask_takes_the_place_of_the_tasks(bench, plan):
     assert "Kent Beck" in (told := bench.step()) and "Martin Fowler" not in told
 
 
+def test_a_build_picks_the_masks_of_a_phase_at_once(bench, plan):
+    from wevr_masks import picking
+
+    bench.packs.append("wevr_masks")
+    with patch.object(picking, "Picker", wraps=picking.Picker) as picker:
+        start(bench, plan)
+        assert "Martin Fowler" in bench.step(other="x") + bench.step(model="done")
+        assert "Dan Abramov" in bench.step(view="done")
+    assert picker.call_count == 1
+
+
 def test_a_task_is_blocked_by_its_retries_or_by_no_progress_and_resumes(bench, plan):
     plan["phases"][0]["tasks"][1]["max_retries"] = 1
     start(bench, plan, '/build action=run phaseIds="P1"')
