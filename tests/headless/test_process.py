@@ -5,11 +5,13 @@ import re
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
 
 from wevr_core.host.client import Server
+from wevr_core.host.keeper import free_locks
 from wevr_core.testing import shell, write
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and a pseudo-terminal")
@@ -102,3 +104,12 @@ def test_the_ended_servers_locks_are_freed_and_no_others(tmp_path, kept):
     assert {name: age > 60 for name, age in ages.items()} == {
         "other-process": False, "other-host": False, "half-made": True,
     }  # fmt: skip
+
+
+def test_a_lock_that_a_living_process_is_still_making_is_left_alone(tmp_path):
+    (lock := tmp_path / "opencode/locks/young.lock").mkdir(parents=True)
+    (lock / "heartbeat").touch()
+    (naming := threading.Timer(0.2, (lock / "meta.json").write_text, ['{"pid": 1, "hostname": "here"}'])).start()
+    free_locks({"XDG_STATE_HOME": str(tmp_path)}, [])
+    naming.join()
+    assert time.time() - (lock / "heartbeat").stat().st_mtime < 60

@@ -20,24 +20,33 @@ from pathlib import Path
 from wevr_core.project import supervisor
 
 GRACE_SECONDS = 3
+NAMING_SECONDS = 1
+
+
+def _owner(lock: Path) -> tuple[int, str] | None:
+    try:
+        owner = json.loads((lock / "meta.json").read_bytes())
+        return owner["pid"], owner["hostname"]
+    except (OSError, ValueError, LookupError):
+        return None
 
 
 def free_locks(env: Mapping[str, str], ended: Collection[int]) -> None:
     """Free the locks of these ended processes. Line 1 keeps one as it dies, and its next start waits a minute.
 
-    It makes a lock in three steps and names the owner last. One with no owner yet may be a living process's, so it
-    stays and is only dated back, which OpenCode takes for stale.
+    It makes a lock in three steps and names the owner last. One with no owner may be a living process's, which gets
+    a moment to finish it. If none does, it is dated back, which OpenCode takes for stale.
     """
     state = Path(env.get("XDG_STATE_HOME") or Path(env.get("HOME") or Path.home(), ".local/state"))
     for lock in state.glob("opencode/locks/*.lock*"):
-        try:
-            owner = json.loads((lock / "meta.json").read_bytes())
-            if owner["pid"] in ended and owner["hostname"] == socket.gethostname():
+        with suppress(OSError):
+            if (owner := _owner(lock)) in [(pid, socket.gethostname()) for pid in ended]:
                 shutil.rmtree(lock, ignore_errors=True)
-        except (OSError, ValueError, LookupError):
-            with suppress(OSError):
-                for part in (lock, *lock.iterdir()):
-                    os.utime(part, (0, 0))
+            elif not owner and (made := lock.stat().st_mtime):
+                time.sleep(NAMING_SECONDS)
+                if not _owner(lock) and lock.stat().st_mtime == made:
+                    for part in (lock, *lock.iterdir()):
+                        os.utime(part, (0, 0))
 
 
 def _ask_to_end(server: int, ended: threading.Event) -> None:
