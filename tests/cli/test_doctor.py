@@ -99,8 +99,7 @@ def test_a_users_set_up_survives_init_doctor_and_uninstall(real, wevr, write, sn
 def test_doctor_sees_a_bridge_that_does_not_load_and_a_model_typo(real, wevr, folder, settings):
     settings.write_text("[tiers]\nfast = ['pond/heron-2', 'pond/herron-2']")
     wevr("assemble")
-    for name in ("plugins/wevr.js", "plugins/wevr/index.js"):
-        (folder / name).write_text("throw new Error('broken')")
+    (folder / "plugins/wevr.js").write_text("throw new Error('broken')")
     failed = findings(wevr, 1)
     assert "does not list" in failed["bridge"]
     assert "Did you mean 'pond/heron-2'" in failed["models"]

@@ -175,7 +175,6 @@ class Server:
             body = {"parts": [{"type": "text", "text": text}]} | ({"agent": agent} if agent else {})
             self.api(f"/session/{session}/prompt_async", body)
             return
-        self._loaded()
         if agent and agent != self.agent_of(session):
             self.api(f"/session/{session}/agent", {"agent": agent})
         self.api(f"/session/{session}/prompt", {"text": text})

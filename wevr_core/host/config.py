@@ -115,8 +115,7 @@ def files(assembly: Assembly, python: str, taken: Collection[str] = (), *, home:
     }
     for path, way_home, sources in (
         ("wevr/line1.js", ".", ("link.js", "line1.js")),
-        ("plugins/wevr.js", home, ("entry1.js",)),
-        ("plugins/wevr/index.js", f"../{home}", ("link.js", "line2.js")),
+        ("plugins/wevr.js", home, ("link.js", "line2.js", "entry.js")),
     ):
         head = f'// Written by `wevr assemble`.\nconst HOME = {json.dumps(way_home)}\nconst DIGEST = "{digest:08x}"\n'
         result[path] = "\n".join([head, *((BRIDGE / source).read_text("utf-8") for source in sources)])

@@ -293,20 +293,17 @@ async function listen(ctx, link, state, signal) {
     } catch {} // one failure must not end the listening
 }
 
-export default {
-  id: "wevr",
-  async setup(ctx) {
-    const state = { agents: new Map(), models: new Map(), probes: new Map(), busy: new Set(), userCommands: new Set() }
-    const link = (state.link = new Link(ctx.location.directory, hostFunctions(ctx, state)))
-    const object = { type: "object" }
-    const api = { id: "wevr", methods: { fault: { input: object, output: object } }, events: { toast: { schema: object } } }
-    const rpc = await ctx.rpc.register(api, { fault: async () => ({ message: link.team.fault ?? "" }) })
-    state.notify = (session, message) => rpc.events.emit("toast", { session, message })
-    // The guard comes first, so that no failure can leave an agent without it.
-    await referee(ctx, link, state)
-    await register(ctx, link, state)
-    const stop = new AbortController()
-    listen(ctx, link, state, stop.signal).catch(() => {})
-    return () => (stop.abort(), link.close())
-  },
+async function setup(ctx) {
+  const state = { agents: new Map(), models: new Map(), probes: new Map(), busy: new Set(), userCommands: new Set() }
+  const link = (state.link = new Link(ctx.location.directory, hostFunctions(ctx, state)))
+  const object = { type: "object" }
+  const api = { id: "wevr", methods: { fault: { input: object, output: object } }, events: { toast: { schema: object } } }
+  const rpc = await ctx.rpc.register(api, { fault: async () => ({ message: link.team.fault ?? "" }) })
+  state.notify = (session, message) => rpc.events.emit("toast", { session, message })
+  // The guard comes first, so that no failure can leave an agent without it.
+  await referee(ctx, link, state)
+  await register(ctx, link, state)
+  const stop = new AbortController()
+  listen(ctx, link, state, stop.signal).catch(() => {})
+  return () => (stop.abort(), link.close())
 }
