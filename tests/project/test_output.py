@@ -43,6 +43,14 @@ def test_a_failure_is_named_and_shown_wherever_it_stands(passing, failing, name)
         assert not passing or passing.replace("#", number) not in shown
 
 
+def test_only_the_failing_test_of_a_tape_run_is_shown_with_the_projects_own_frames():
+    top, own = "  at check (/app/node_modules/lib/a.js:1:2)\n", "  at parse (/app/index.js:3:4)\n"
+    runner = "  at Test.run (/app/node_modules/tape/test.js:5:6)\n  at node:internal/timers:7:8\n"
+    fine, end = "# adds\nok 1 equal\nok 2 equal\n" * 200, "\n1..802\n# fail  1"
+    text = f"{fine}# divides\nok 401 equal\nnot ok 402 equal\n{top}{runner}{own}{runner}{fine}{end}"
+    assert digest(text, 1000, len(text)) == f"# divides\nnot ok 402 equal\n{top}{own}{end}"
+
+
 def test_a_failure_is_new_only_against_a_whole_list():
     assert newly_failing(["a", "b"], ["a", "a", "c"]) == ["a", "c"]
     assert newly_failing(["a", "b"], ["b"]) == newly_failing([], ["a"]) == []

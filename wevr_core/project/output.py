@@ -10,8 +10,11 @@ _PASSES = (
     r"(?m)^(?: *(?:=== (?:RUN|PAUSE|CONT|NAME) |--- PASS: ).*"  # go
     r"|(?:\S+\.py )?[.sxXFE]+ *\[ *\d+%\]"  # pytest
     r"|.* \.\.\. ok"  # cargo, unittest
+    r"|# .*(?:\nok \d+ .*)++(?=\n[#\n])"  # tape: a test's name, with assertions that all held
     r"| *(?:ok \d+|[\u2713\u2714]) .*)\n"  # TAP, jest, mocha, node --test
 )
+# Below its top, a JavaScript stack is mostly the test runner and Node itself.
+_FOREIGN_FRAMES = r"(?m)^( +at .*\n)(?: +at (?=.*(?:node_modules[/\\]|\bnode:)).*:\d+\)?\n)++"
 # A name leaves out positions, counters and times, so that it is the same after an edit elsewhere.
 _FAILURE = "(?m)^(?:{})".format("|".join((
     r"(?:FAILED|ERROR) (\S+\.py(?:::\S+)?)(?!\S)",  # pytest
@@ -47,7 +50,7 @@ def newly_failing(before: Sequence[str], after: Sequence[str]) -> list[str]:
 
 def digest(text: str, limit: int, size: int) -> str:
     """At most `limit` characters, without the lines of tests that passed: the first failure, and the end."""
-    text = re.sub(_PASSES, "", text).strip("\n")
+    text = re.sub(_FOREIGN_FRAMES, r"\1", re.sub(_PASSES, "", text)).strip("\n")
     if len(text) <= limit:
         return text
     note = f"\n[cut: the whole output is {size:,} bytes]\n"
