@@ -2,7 +2,7 @@
 
     python benchmarks/pilot.py [--line 1|2] [--tasks 50] [--kills 20] [--seed 1]
 
-It runs real OpenCode on a scripted model. Each kill is a SIGKILL, and `go` is started again at once.
+It runs both lines of real OpenCode on a scripted model. Each kill is a SIGKILL, and `go` is started again at once.
 """
 
 import argparse
@@ -25,6 +25,7 @@ from wevr_core.testing.script import Reply
 
 # Slow hooks widen the moments just before and just after a commit, so that kills land there too.
 HOOK = "#!/bin/sh\ntouch .git/in-{0}\nsleep 0.15\nrm .git/in-{0}\n"
+LINES = (2, 1)
 PLACES = ("pre-commit", "post-commit", "anywhere", "anywhere")
 
 
@@ -117,19 +118,22 @@ def _step(project: Project) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in (("line", 2), ("tasks", 50), ("kills", 20), ("seed", 1)):
+    parser.add_argument("--line", type=int, choices=LINES)
+    for name, default in (("tasks", 50), ("kills", 20), ("seed", 1)):
         parser.add_argument(f"--{name}", type=int, default=default)
-    given, started = parser.parse_args(), time.monotonic()
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         places = [
             str(path) for path in expose(Path(__file__).parents[1] / "packs" / "wevr_pilot", Path(folder, "site"))
         ]
         sys.path[:0] = places
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [*places, os.environ.get("PYTHONPATH")]))
-        with Stage(given.line, Path(folder)) as stage:
-            landed = trial(stage, given.tasks, given.kills, given.seed)
-    print(f"OpenCode {given.line}, seed {given.seed}: {given.tasks} tasks, each committed once and in order.")
-    print(f"{landed.total()} kills in {time.monotonic() - started:.0f} s: {dict(landed.most_common())}")
+        for line in [given.line] if given.line else LINES:
+            started = time.monotonic()
+            with Stage(line, Path(tempfile.mkdtemp(dir=folder))) as stage:
+                landed = trial(stage, given.tasks, given.kills, given.seed)
+            print(f"OpenCode {line}, seed {given.seed}: {given.tasks} tasks, each committed once and in order.")
+            print(f"{landed.total()} kills in {time.monotonic() - started:.0f} s: {dict(landed.most_common())}")
 
 
 if __name__ == "__main__":
