@@ -77,7 +77,7 @@ class Store:
         """Which file has the store's name now. Another process may have set aside the one that is open."""
         try:
             return self.path.stat().st_ino
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return None
 
     def _alone(self) -> AbstractContextManager[object]:
@@ -110,17 +110,19 @@ class Store:
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         with self._lock:
-            if self._file() != self._opened:
-                self.close()
             try:
+                if self._file() != self._opened:
+                    self.close()
                 with self._db or self._open() as db:
                     yield db
+            except OSError as error:
+                self.close()
+                raise Unavailable(self.path, error.strerror or str(error)) from error
             except (sqlite3.DatabaseError, json.JSONDecodeError, UnicodeDecodeError) as error:
                 self.close()
                 code = getattr(error, "sqlite_errorcode", 0) & 0xFF
                 if isinstance(error, sqlite3.Error) and code not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                    cure = "Check that its disk has room and that you may write there."
-                    raise WevrError(Problem(str(self.path), str(error), cure)) from error
+                    raise Unavailable(self.path, str(error)) from error
                 self._set_aside(error)
                 raise Damaged(str(error)) from error
 
@@ -181,6 +183,13 @@ class Store:
         sql = f"SELECT kind, data {AS_JSON}, session, run, at FROM events WHERE {where} ORDER BY id DESC LIMIT ?"
         rows = self.query(sql, *values, *kinds, since, until, last)
         return [Event(*row) for row in reversed(rows)]
+
+
+class Unavailable(WevrError):
+    """The store cannot be used for now, as on a full disk."""
+
+    def __init__(self, path: Path, why: str) -> None:
+        super().__init__(Problem(str(path), why, "Check that its disk has room and that you may write there."))
 
 
 class Damaged(WevrError):

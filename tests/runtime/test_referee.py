@@ -261,20 +261,58 @@ def report(root):
     return "docs/reports/greeting.md"
 
 
-def test_a_report_that_cannot_take_its_evidence_goes_to_the_user(root, monkeypatch):
+@pytest.mark.parametrize(
+    ("way", "node"), [("Try again", "next?"), ("Go on without it", "next?"), ("Stop", None), ("/wevr-back", "reviewer")]
+)
+def test_a_report_that_cannot_take_its_evidence_goes_to_the_user(root, monkeypatch, way, node):
     def refuse(file, _):
         raise PermissionError(13, "Permission denied", str(file))
 
     session = open_in(root, "compose").approve()
     for role in "coder", "tester", "reviewer":
         session.reply(session.start(role), "VERDICT: PASS")
+    session.write(step := session.start("reporter"), report(root), "")
+    assert "no result yet" in session.reply(step), "an empty file is no report"
     session.write(step := session.start("reporter"), report(root), "# Report\n")
-    with monkeypatch.context() as patch:
-        patch.setattr("wevr_core.runtime.evidence.write_file", refuse)
-        session.reply(step)
+    monkeypatch.setattr("wevr_core.runtime.evidence.write_file", refuse)
+    session.reply(step)
     assert "greeting.md: Permission denied" in session.run.hold.detail
-    session.choose("Try again")
-    assert "Evidence recorded by Wevr" in (root / report(root)).read_text()
+    if mended := way == "Try again":
+        monkeypatch.undo()
+    session.referee.command(session.id, "compose", way[1:], "") if way.startswith("/") else session.choose(way)
+    assert (session.run.node if session.run.active else None) == node
+    assert ("Evidence recorded by Wevr" in (root / report(root)).read_text()) == mended
+
+
+def test_the_users_words_and_the_costs_wait_for_a_store_that_cannot_be_opened(root):
+    referee = Referee(World(assemble("wevr_compose"), root, Host()))
+    methods, folder, who = Methods(referee, {"agents": {}}), referee.world.folder, {"session": "s", "agent": "compose"}
+    folder.parent.mkdir(parents=True)
+    folder.touch()
+    cost = {"id": "request", "model": "a/b", "cost": 2, "tokens": {}}
+    for method, params in ("message", {"text": "Add a greeting"}), ("usage", cost), ("message", {"text": "In French"}):
+        with pytest.raises(WevrError, match=r"store\.db: .* has room"):
+            methods.answer(method, who | params)
+    folder.unlink()
+    methods.answer("message", who | {"text": "Go on"})
+    referee.before("s", "compose", Call("call", "subagent", "delegate", agent="compose-researcher"))
+    run = referee.desk("s", "compose").run
+    assert (run.goal, run.request) == ("Add a greeting", "Add a greeting\n\nIn French\n\nGo on")
+    assert [event.data["cost"] for event in referee.world.store.events("usage")] == [2]
+
+
+def test_a_subagent_that_never_got_its_handover_gives_no_verdict(root):
+    session = open_in(root, "compose")
+    session.referee.before(session.id, "compose", step := Call("call", "task", "delegate", agent="compose-researcher"))
+    assert "never got its hand-over" in session.reply(step, "VERDICT: SIMPLE")
+    assert session.run.node == "researcher"
+
+
+def test_after_a_host_was_killed_in_a_step_the_primary_is_not_told_to_wait_for_it(root):
+    session = open_in(root, "compose").approve()
+    session.start("coder")
+    restarted = Referee(World(session.referee.world.assembly, root, Host()))
+    assert "Next: call the subagent compose-coder again." in restarted.message(session.id, "compose", "Go on").note
 
 
 def test_another_runs_edit_that_is_under_way_as_a_step_begins_does_not_void_its_verdict(root):

@@ -11,6 +11,7 @@ import time
 
 import pytest
 
+from wevr_core.project import repository_id
 from wevr_core.testing import Failure, Script, Stage, delegate, read, write
 
 
@@ -231,3 +232,18 @@ def test_a_huge_reply_is_cut_and_a_server_error_is_no_verdict(stage):
     assert max(turn.size for turn in project.turns) < 70_000
     assert "Scripted failure 500" in project.asked[1]["question"]
     assert [event.data["step"] for event in project.events("verdict")] == ["compose-researcher", "compose-coder"]
+
+
+def test_files_that_cannot_be_compared_are_put_to_the_user_once_and_into_the_report(stage):
+    project = stage.project()
+
+    def spoil_the_snapshots(turn):
+        (next(stage.home.glob(f".local/state/wevr/{repository_id(project.root)}/tree-*")) / "HEAD").unlink()
+        return write("a.py", "x = 1\n")
+
+    answers = ["Build directly", "Go on without comparing", "Finished"]
+    project.say("compose", "Add a greeting", {"compose-coder": [spoil_the_snapshots]}, answers)
+    assert (project.status, len(project.asked)) == ("done", 3)
+    assert "could not be compared" in project.of("compose-reviewer")[0].prompt
+    for text in project.asked[1]["question"], next(project.root.glob("docs/reports/*")).read_text():
+        assert "could not be compared" in text and "not a git repository" in text

@@ -1,6 +1,8 @@
 """What the bridge can ask of the referee."""
 
+import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from wevr_core.host.calls import filter_matches, read_call, without_wake_up, write_call
@@ -8,6 +10,7 @@ from wevr_core.host.names import CODE_MODE
 from wevr_core.model import Json
 from wevr_core.runtime.referee import Referee
 from wevr_core.runtime.run import Refusal
+from wevr_core.store import Unavailable
 
 
 class Methods:
@@ -18,6 +21,27 @@ class Methods:
         self.code_mode = {agent["name"] for agent in rules["agents"].values() if CODE_MODE in agent["tools"]}
         self.turn, self.idle, self.retry = referee.turn, referee.idle, referee.retry
         self.interrupted, self.compacted = referee.interrupted, referee.compacted
+        self._owed: list[tuple[str, Json]] = []
+        """The user's words and the costs that could not be stored. Nobody will report them a second time."""
+        self._catching_up = threading.Lock()
+
+    def answer(self, method: str, params: Json) -> object:
+        if self._owed:
+            self.catch_up(params["session"])
+        try:
+            return getattr(self, method)(**params)
+        except Unavailable:
+            if method == "usage" or (method == "message" and self.referee.is_primary(params["agent"])):
+                self._owed.append((method, params))
+            raise
+
+    def catch_up(self, session: str | None = None) -> None:
+        """Store what is owed: all costs, and this session's messages, which must keep their place among its moves."""
+        with self._catching_up, suppress(Unavailable):
+            for method, params in list(self._owed):
+                if method == "usage" or params["session"] == session:
+                    getattr(self, method)(**params)
+                    self._owed.remove((method, params))
 
     def message(self, session: str, agent: str, text: str) -> Json:
         return self.referee.message(session, agent, text)._asdict()

@@ -37,7 +37,7 @@ def load_assembly(rules: Json) -> Assembly:
 
 def _answer(wire: Wire, methods: Methods, request: Json) -> None:
     try:
-        reply = {"result": getattr(methods, request["method"])(**request["params"])}
+        reply = {"result": methods.answer(request["method"], request["params"])}
     except (Refusal, WevrError) as error:
         reply = {"error": str(error)}
     except Cancelled:
@@ -47,10 +47,11 @@ def _answer(wire: Wire, methods: Methods, request: Json) -> None:
     wire.send({"id": request["id"], **reply})
 
 
-def _watch(referee: Referee) -> None:
+def _watch(referee: Referee, methods: Methods) -> None:
     while True:
         time.sleep(min(5, referee.world.limits.step_minutes * 6))
         with suppress(WevrError):  # The store is failing, which the next move reports.
+            methods.catch_up()
             referee.watch()
 
 
@@ -68,7 +69,7 @@ def main() -> None:
     host.store = referee.world.store
     methods = Methods(referee, hello["rules"])
     Panels(referee.world.store, referee.world.assembly).start()
-    threading.Thread(target=_watch, args=(referee,), daemon=True).start()
+    threading.Thread(target=_watch, args=(referee, methods), daemon=True).start()
     for request in requests:
         if not (os.path.exists(sys.executable) and os.path.exists(__file__)):
             break  # Wevr has been uninstalled, so what is not yet imported never will be. The bridge reports it.

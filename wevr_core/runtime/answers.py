@@ -137,7 +137,8 @@ def control(desk: Desk, move: str, node: str = "") -> None:
         steps.skip(desk)
     elif move == "back":
         steps.note_changes(desk)
-        steps.seal(desk)
+        with suppress(OSError):  # A report that cannot be written must not hold the user here.
+            steps.seal(desk)
         machine.go_back(desk.flow, run, node)
     elif move == "stop":
         with suppress(OSError, WevrError):  # Nothing may keep the user from stopping.

@@ -3,6 +3,7 @@
 import secrets
 import time
 
+from wevr_core.disk import read_start
 from wevr_core.model import DONE
 from wevr_core.replies import MAX_REPLY, clip, shorten, verdict
 from wevr_core.runtime import steps
@@ -42,7 +43,8 @@ def land(desk: Desk, flight: Flight, reply: str) -> None:
     run, agent = desk.run, desk.agent
     outcome = verdict(reply, list(agent.verdicts)) if agent.verdicts else DONE  # A cut may leave a code block open.
     reply = desk.world.redact(clip(reply.strip(), MAX_REPLY))
-    if agent.output and not any((desk.world.root / path).is_file() for path in flight.files):
+    # A write that fails, as on a full disk, leaves an empty file.
+    if agent.output and not any(read_start(desk.world.root / path, 1) for path in flight.files):
         fail(desk, flight, "It wrote no document.", "You have not written the document. Write it now.")
     elif outcome is None or not (reply or agent.output):
         wanted = f", ending with `VERDICT: X`, where X is {' or '.join(agent.verdicts)}" * bool(agent.verdicts)

@@ -46,7 +46,8 @@ def start(desk: Desk, workflow: str, request: str | None = None, data: Json | No
     text = "\n\n".join([*(clip(earlier, answers.MAX_NOTE) for earlier in said[:-1]), said[-1]])
     # The latest words that are more than a "yes, go" or an answer to the primary's question.
     telling = [words for words in said if len(words) > 15 and not words.startswith("Asked: ")]
-    goal = shorten(request.strip().partition("\n\n")[0] if request else (telling or said)[-1], 120)
+    best = telling[-1] if telling else max(said, key=lambda words: (not words.startswith("Asked: "), len(words)))
+    goal = shorten(request.strip().partition("\n\n")[0] if request else best, 120)
     run = Run(secrets.token_hex(4), workflow, desk.primary, desk.session, str(desk.world.root), text, goal, flow.start)
     if before:
         files = [*(path for paths in before.documents.values() for path in paths), *before.touched[:20]]
@@ -146,6 +147,8 @@ def returned(desk: Desk, call: Call, reply: str | None, error: str = "") -> str:
             return error if reply is None else desk.world.redact(clip(reply, MAX_REPLY))
     run = desk.active
     own = next((flight for flight in run.flights if flight.call == call.id), None) if run else None
+    if own and not own.session and reply is not None:
+        reply, error = None, "It never got its hand-over."
     if own and own.flying and reply is not None:
         flights.land(desk, own, reply)
     elif own and own.flying:
@@ -204,7 +207,9 @@ def nudge(desk: Desk) -> str | None:
 def position(desk: Desk) -> str:
     run = desk.run
     state = f"attempt {run.attempt}, {'approved' if run.approved else 'not approved'}"
-    return f"Wevr: the run {run.goal!r} is at {run.node} ({state}). {next_move(desk)}"
+    # A host that was killed, or a reply that could not be stored, leaves a step in flight with nobody at work.
+    move = _call_step(desk) if run.flying and not desk.world.host.is_busy(desk.session) else next_move(desk)
+    return f"Wevr: the run {run.goal!r} is at {run.node} ({state}). {move}"
 
 
 def next_move(desk: Desk) -> str:
@@ -224,6 +229,10 @@ def next_move(desk: Desk) -> str:
         return "Wait for the subagents that are at work."
     if run.hold or desk.node.kind != "agent":
         return f"Next: call the {MENU}."
-    owed = len(run.flights)
+    return _call_step(desk)
+
+
+def _call_step(desk: Desk) -> str:
+    owed = len(desk.run.flights)
     again = "" if not owed else " again" if owed == 1 else f" again, {owed} times at once"
-    return f"Next: {move_text(desk.flow, run.node)}{again}."
+    return f"Next: {move_text(desk.flow, desk.run.node)}{again}."

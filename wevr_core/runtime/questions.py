@@ -52,6 +52,11 @@ HOLDS: dict[str, tuple[str, dict[str, Choice]]] = {
         "accept": Choice("Go on without comparing", "Changes may go unnoticed, and no diff is handed on"),
         "stop": STOP,
     }),
+    "evidence": ("The report lacks Wevr's evidence. What now?", {
+        "resume": Choice("Try again", "Add it to the report as it stands"),
+        "skip": Choice("Go on without it", "The report stays as its author left it; `wevr log` has the record"),
+        "stop": STOP,
+    }),
     "pick": ("Which findings? Pick one or more.", {"none": Choice("None of these", "Return to the question before")}),
 }  # fmt: skip
 

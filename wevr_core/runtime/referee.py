@@ -83,7 +83,7 @@ class Referee:
             self._homes[session] = self.desk(state["session"], state["primary"])
         return self._homes[session]
 
-    def _is_primary(self, agent: str | None) -> bool:
+    def is_primary(self, agent: str | None) -> bool:
         return agent is not None and self.world.assembly.members[agent].agent.role is Role.PRIMARY
 
     def _flight(self, session: str, agent: str) -> tuple[Desk, Flight] | None:
@@ -94,14 +94,14 @@ class Referee:
     def message(self, session: str, agent: str, text: str) -> Opening:
         self.world.forget_rules()
         self._refusals.pop(session, None)
-        if self._is_primary(agent):
+        if self.is_primary(agent):
             desk = self.desk(session, agent)
             with desk.move():
                 desk.cancel.clear()
                 if not desk.flights():  # Another process may have moved the run on.
                     desk.reload()
                 return Opening(note=primary.hear(desk, text))
-        if not (ticket := TICKET.search(text)) or not self._is_primary(
+        if not (ticket := TICKET.search(text)) or not self.is_primary(
             ticket[2] if ticket[2] in self.world.assembly.members else None
         ):
             return Opening()
@@ -131,7 +131,7 @@ class Referee:
     def before(self, session: str, agent: str, call: Call) -> Question | Launch | None:
         """Allow a call, replace it or refuse it."""
         try:
-            decision = (self._primary_call if self._is_primary(agent) else self._subagent_call)(session, agent, call)
+            decision = (self._primary_call if self.is_primary(agent) else self._subagent_call)(session, agent, call)
         except Refusal as refusal:
             self._refusals[session] += 1
             if self._refusals[session] == MAX_REFUSALS:
@@ -200,7 +200,7 @@ class Referee:
             return primary.answered(desk, call, given) if call.kind == "ask" else primary.returned(desk, call, output)
 
     def failed(self, session: str, agent: str, call: Call, error: str) -> str | None:
-        if not self._is_primary(agent):
+        if not self.is_primary(agent):
             return None
         desk = self.desk(session, agent)
         with desk.move():
@@ -244,7 +244,7 @@ class Referee:
                         self.world.host.abort(flight.session)
 
     def interrupted(self, session: str, agent: str) -> None:
-        if self._is_primary(agent):
+        if self.is_primary(agent):
             desk = self.desk(session, agent)
             with desk.move():
                 primary.pause(desk)
@@ -262,7 +262,7 @@ class Referee:
 
     def idle(self, session: str, agent: str) -> str | None:
         self.world.announce(Event("idle", {}, session, None, time.time()), agent)
-        if not self._is_primary(agent):
+        if not self.is_primary(agent):
             return None
         desk = self.desk(session, agent)
         with desk.move():
@@ -272,7 +272,7 @@ class Referee:
         """A summary may have lost the run, or a subagent's task, so say it again."""
         desk = self.desk_of(session)
         self.world.record("compacted", session, desk.run_id if desk else None, agent=agent)
-        if self._is_primary(agent) and desk and desk.active:
+        if self.is_primary(agent) and desk and desk.active:
             self.world.host.remind(session, primary.position(desk))
         elif found := self._flight(session, agent):
             self.world.host.remind(session, handover.render(*found, session, resumed=False))
@@ -283,7 +283,7 @@ class Referee:
         return packs.tool(self.world, self.desk_of(session), session, agent, name, arguments)
 
     def command(self, session: str, agent: str | None, name: str, text: str) -> Outcome:
-        desk = self.desk(session, agent) if agent and self._is_primary(agent) else self.desk_of(session)
+        desk = self.desk(session, agent) if agent and self.is_primary(agent) else self.desk_of(session)
         if desk:
             desk.cancel.clear()
         try:

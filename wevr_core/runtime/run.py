@@ -9,7 +9,7 @@ from wevr_core.context import Event
 from wevr_core.model import Json
 from wevr_core.project import Check, Result
 
-HoldKind = Literal["menu", "failed", "budget", "tree", "patch", "unmeasured", "red", "blind", "pick"]
+HoldKind = Literal["menu", "failed", "budget", "tree", "patch", "unmeasured", "red", "blind", "evidence", "pick"]
 
 
 class Refusal(Exception):

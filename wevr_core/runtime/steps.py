@@ -129,7 +129,7 @@ def _finish(desk: Desk, outcome: str, shown: str, reply: str, why: str = "") -> 
         seal(desk)
     except OSError as error:
         if shown != SKIPPED:
-            run.hold = Hold("failed", f"The evidence could not be added to {error.filename}: {error.strerror}.")
+            run.hold = Hold("evidence", f"The evidence could not be added to {error.filename}: {error.strerror}.")
             return
     run.results[ref], run.outcomes[ref] = reply, shown
     run.log("verdict", step=ref, outcome=shown, why=why, attempt=run.attempt)
