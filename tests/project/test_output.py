@@ -51,6 +51,13 @@ def test_only_the_failing_test_of_a_tape_run_is_shown_with_the_projects_own_fram
     assert digest(text, 1000, len(text)) == f"# divides\nnot ok 402 equal\n{top}{own}{end}"
 
 
+def test_eslints_errors_keep_their_file_and_its_warnings_show_only_if_nothing_else_failed():
+    warnings, error = "   5:13  warning  No magic number: 0  no-magic-numbers\n" * 99, "  20:7  error    Bad  quotes\n"
+    text = f"/app/a.js\n{warnings}\n/app/b.js\n{warnings}{error}{warnings}\n298 problems"
+    assert digest(text, 1000, len(text)) == f"/app/b.js\n{error}\n298 problems"
+    assert digest(text.replace(error, ""), 1000, len(text)).startswith("/app/a.js\n   5:13  warning")
+
+
 def test_a_failure_is_new_only_against_a_whole_list():
     assert newly_failing(["a", "b"], ["a", "a", "c"]) == ["a", "c"]
     assert newly_failing(["a", "b"], ["b"]) == newly_failing([], ["a"]) == []

@@ -15,6 +15,8 @@ _PASSES = (
 )
 # Below its top, a JavaScript stack is mostly the test runner and Node itself.
 _FOREIGN_FRAMES = r"(?m)^( +at .*\n)(?: +at (?=.*(?:node_modules[/\\]|\bnode:)).*:\d+\)?\n)++"
+# ESLint lists problems under their file's name, which goes too if it has only warnings.
+_WARNINGS = r"(?m)^\S.*\n(?: +\d+:\d+ +warning  .*\n)++\n|^ +\d+:\d+ +warning  .*\n"
 # A name leaves out positions, counters and times, so that it is the same after an edit elsewhere.
 _FAILURE = "(?m)^(?:{})".format("|".join((
     r"(?:FAILED|ERROR) (\S+\.py(?:::\S+)?)(?!\S)",  # pytest
@@ -49,8 +51,10 @@ def newly_failing(before: Sequence[str], after: Sequence[str]) -> list[str]:
 
 
 def digest(text: str, limit: int, size: int) -> str:
-    """At most `limit` characters, without the lines of tests that passed: the first failure, and the end."""
+    """At most `limit` characters, without passing tests and other noise: the first failure, and the end."""
     text = re.sub(_FOREIGN_FRAMES, r"\1", re.sub(_PASSES, "", text)).strip("\n")
+    if re.search(_FAILURE, text):  # Otherwise the warnings may be what failed.
+        text = re.sub(_WARNINGS, "", text)
     if len(text) <= limit:
         return text
     note = f"\n[cut: the whole output is {size:,} bytes]\n"
