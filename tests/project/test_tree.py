@@ -92,6 +92,16 @@ def test_secret_and_huge_files_are_noticed_and_never_copied(root, tree, start, w
     assert tree.restore(a, b) == [".env", "bulk", "huge"]
 
 
+def test_an_edit_to_a_moved_file_shows_in_the_diff(root, tree, start, write):
+    text = "".join(f"line {number}\n" for number in range(2000))
+    start({"old name": text})
+    a = tree.snapshot()
+    (root / "old name").unlink()
+    write({"néw": text.replace("line 1500", "edited")})
+    diff = tree.diff(a, tree.snapshot(), lambda path: False, 4000)
+    assert "rename from old name\n" in diff and "-line 1500\n+edited\n" in diff and len(diff) < 400
+
+
 def test_restore_spares_later_edits_and_files_that_an_ignore_rule_covered(root, tree, write):
     write({".gitignore": "data\n", "data": "precious", "a": "1", "b": "1"})
     (root / "b").chmod(0o600)

@@ -11,7 +11,7 @@ _SMALLEST_SHARE = 500
 _GENERATED = r"(?:\.lockb?|[.-]lock\.(?:json|yaml)|(?:^|/)go\.sum|\.min\.(?:js|css)|\.(?:js|css)\.map)$"
 _GENERATED_SHARE = 1500
 _BATCH = 50
-_OPTIONS = ("-p", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short")
+_OPTIONS = ("-p", "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short")
 
 
 class Delta(NamedTuple):
@@ -64,8 +64,8 @@ def render(run: Callable[..., str], deltas: Sequence[Delta], hide: Callable[[str
     room = max(1, limit // _SMALLEST_SHARE)
     notes += [f"[{delta.path}: +{delta.added} -{delta.removed}, cut]\n" for delta in shown[room:]]
     footer = clip(readable("".join(notes)), limit // 3 if shown else limit, "[{} more files cut]\n")
-    paths = [name for delta in shown[:room] for name in (delta.source, delta.path) if name]
-    patches: dict[str, str] = {}
+    patches = {delta.path: patch for delta in shown[:room] if delta.source and (patch := _move(run, delta))}
+    paths = [name for delta in shown[:room] if delta.path not in patches for name in (delta.source, delta.path) if name]
     for start in range(0, len(paths), _BATCH):
         patches |= _patches(run, paths[start : start + _BATCH])
     patches |= {path: clip(text, _GENERATED_SHARE) for path, text in patches.items() if re.search(_GENERATED, path)}
@@ -76,12 +76,24 @@ def render(run: Callable[..., str], deltas: Sequence[Delta], hide: Callable[[str
     return "".join(patches.values()) + footer
 
 
+def _each(run: Callable[..., str], *options: str) -> list[str]:
+    text = re.sub(r"(?m)^(?:index |[+-]Subproject commit ).*\n", "", run(*_OPTIONS, *options))
+    return re.split(r"(?m)^(?=diff --git )", text)[1:]
+
+
+def _move(run: Callable[..., str], delta: Delta) -> str:
+    """What was edited in a file that moved, which would be lost in a whole deletion and a whole addition."""
+    for patch in _each(run, "-M", "--", delta.source, delta.path):
+        if [*map(unquote, re.findall(r"(?m)^rename (?:from|to) (.*)", patch))] == [delta.source, delta.path]:
+            return readable(patch)
+    return ""
+
+
 def _patches(run: Callable[..., str], paths: list[str]) -> dict[str, str]:
     patches: dict[str, str] = {}
-    for patch in re.split(r"(?m)^(?=diff --git )", run(*_OPTIONS, "--", *paths))[1:]:
+    for patch in _each(run, "--no-renames", "--", *paths):
         names = patch[len("diff --git ") : patch.index("\n")]
         # A path also selects all below it, when a folder took a file's place.
         if (path := unquote(names[: len(names) // 2])[2:]) in paths:
-            patch = re.sub(r"(?m)^(?:index |[+-]Subproject commit ).*\n", "", patch)
             patches[path] = patches.get(path, "") + readable(patch)
     return patches
