@@ -1,6 +1,7 @@
 """Role limits, secrets and the user's own rules, in real OpenCode."""
 
 import json
+import re
 import sys
 import threading
 
@@ -239,3 +240,12 @@ def test_a_reader_cannot_use_the_users_mcp_server(stage, tmp_path):
     assert not made.exists()
     project.say("build", "Make it", {"build": [calls, "Done."]})
     assert made.exists(), "the same calls work for an agent that may make them"
+
+
+def test_a_runner_is_told_of_a_temporary_folder_that_needs_no_permission(stage):
+    def use_it(turn):
+        folder = re.search(r"(?:Prefer |Use `)(\S+opencode)\b", json.dumps(turn.body))[1]
+        return ToolCall("shell", {"command": "echo fine", "workdir": folder})
+
+    project = stage.project().say("debug", "It fails", {"debug-inspector": [use_it]}, ["Investigate", "Stop"])
+    assert project.of("debug-inspector")[1].news.strip() == "fine" and not project.permissions

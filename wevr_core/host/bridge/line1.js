@@ -1,5 +1,7 @@
 // OpenCode 1's hooks.
 const HANDLED = "Wevr has answered this command." // throwing is the only way to spare a command its model call
+// Only the shell's description names the user's shell, and the one temporary folder that needs no permission.
+const LOCAL_FACTS = /OS: .*, Shell: .*|Use `.*` for temporary work outside the workspace\./g
 const textOf = (parts) => parts.filter((part) => part.type === "text" && !part.synthetic && !part.ignored).map((part) => part.text).join("\n")
 // A long result is cut before any hook sees it, and kept whole in a file.
 const replyOf = ({ output, metadata }) => /<task_result>\n([^]*)\n<\/task_result>/.exec(metadata?.outputPath ? read(metadata.outputPath) : output)?.[1] ?? ""
@@ -150,7 +152,8 @@ function refereeHooks(link, host, state) {
       if (toolID !== "invalid") state.tools.add(toolID)
       const own = link.tools.find(({ name }) => name === toolID)
       if (own) output.jsonSchema = own.schema
-      else if (state.busy.size && !state.outsiders.size) output.description = link.team.brief[toolID] ?? output.description
+      else if (state.busy.size && !state.outsiders.size && toolID in link.team.brief)
+        output.description = [link.team.brief[toolID], ...(output.description.match(LOCAL_FACTS) ?? [])].join("\n")
     },
     "tool.execute.before": async ({ tool, sessionID: session, callID: call }, { args }) => {
       const agent = callerOf(session)
