@@ -324,3 +324,44 @@ def test_another_runs_edit_that_is_under_way_as_a_step_begins_does_not_void_its_
     (root / "other.py").write_text("It reaches the disk only now.")
     first.reply(tester, "VERDICT: PASS")
     assert first.run.node == "reviewer"
+
+
+@pytest.mark.parametrize("mender", ["user", "coder"])
+def test_red_checks_run_again_once_their_cause_may_have_been_mended_outside_the_tree(root, mender):
+    session = open_in(root, "compose", '[checks]\ntest = "test ! -e ../database-is-down"\n').approve()
+    session.write(coder := session.start("coder"), "app.py", "x = 2\n")
+    (down := root.parent / "database-is-down").touch()
+    session.reply(coder)
+    session.reply(session.start("tester"), f"VERDICT: {'BLOCKED' if mender == 'user' else 'FAIL'}")
+    down.unlink()
+    session.choose("Test again") if mender == "user" else session.reply(session.start("coder"))
+    session.reply(session.start("tester"), "VERDICT: PASS")
+    assert session.run.node == "reviewer"
+
+
+@pytest.mark.parametrize(("primary", "writer"), [("compose", "coder"), ("debug", "fixer")])
+@pytest.mark.parametrize("stop", [True, False])
+def test_deleting_the_snapshots_in_a_step_does_not_trap_the_run(root, primary, writer, stop):
+    session = open_in(root, primary).approve()
+    session.write(step := session.start(writer), "app.py", "x = 2\n")
+    next(session.referee.world.folder.glob("tree-*")).rename(root.parent / "bin")
+    if stop:
+        assert "is stopped" in session.referee.command(session.id, primary, "wevr-stop", "").show
+    else:
+        session.reply(step)
+        session.choose("Keep the patch" if primary == "debug" else "Go on without comparing")
+        assert session.run.node != writer
+
+
+def test_an_undo_that_fails_is_asked_again(root):
+    session = open_in(root, "compose").approve()
+    session.reply(session.start("coder"))
+    tester = session.start("tester")
+    (root / "app.py").write_text("x = 2\n")
+    session.reply(tester, "VERDICT: PASS")
+    (obstacle := session.referee.world.folder / "undone").touch()
+    with pytest.raises(OSError, match="undone"):
+        session.choose("Undo them and run it again")
+    obstacle.unlink()
+    session.choose("Undo them and run it again")
+    assert (root / "app.py").read_text() == "x = 1\n"

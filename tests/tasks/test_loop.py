@@ -83,7 +83,9 @@ class Job:
         steps.settle(self.desk)
         while self.desk.active and not questions.is_due(self.desk):
             call = Call(f"call{len(self.briefs)}", "subagent", "delegate", agent="job-builder")
-            self.briefs.append(handover.render(self.desk, primary.delegate(self.desk, call), "child", resumed=False))
+            flight = primary.delegate(self.desk, call)
+            flight.session = "child"
+            self.briefs.append(handover.render(self.desk, flight, flight.session, resumed=False))
             writer(next(task.id for task in self.tasks.values() if task.status == "active"))
             primary.returned(self.desk, call, "Done.")
         return self

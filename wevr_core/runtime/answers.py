@@ -28,7 +28,7 @@ def answer(desk: Desk, given: Sequence[str]) -> None:
     chosen = [labels[text] for text in given if text in labels]
     typed = desk.world.redact("\n".join(text.strip() for text in given if text not in labels).strip())
     picking = run.hold is not None and run.hold.kind == "pick"
-    run.asking = ""
+    run.asking, run.retest = "", True
     if not typed and (not chosen or (len(chosen) > 1 and not picking)):
         run.paused = True
         return
@@ -78,6 +78,8 @@ def _typed(desk: Desk, text: str) -> None:
 
 def _held(desk: Desk, hold: Hold, chosen: list[str]) -> None:
     run = desk.run
+    if chosen[0] == "undo":
+        _undo(desk, hold)  # If it fails, the question stays.
     run.hold = None
     match hold.kind, chosen[0]:
         case "pick", _:
@@ -96,10 +98,8 @@ def _held(desk: Desk, hold: Hold, chosen: list[str]) -> None:
         case _, "smaller":
             run.parts = []
             note(desk, f"The user wants a smaller patch. {hold.detail}")
-        case _, "undo":
-            _undo(desk, hold)
-            if hold.kind == "patch":
-                control(desk, "stop")
+        case "patch", "undo":
+            control(desk, "stop")
         case "unmeasured", "accept":
             run.goes_blind, run.agreed_tree = True, steps.UNMEASURED
         case _, "accept":
@@ -146,4 +146,4 @@ def control(desk: Desk, move: str, node: str = "") -> None:
         machine.stop(desk.flow, run)
     elif run.hold and run.hold.kind == "menu":
         run.hold = None
-    run.paused, run.nudges, run.asking = False, 0, ""
+    run.paused, run.nudges, run.asking, run.retest = False, 0, "", True

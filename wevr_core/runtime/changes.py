@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from wevr_core.errors import WevrError
 from wevr_core.project import Change, git
@@ -11,23 +12,30 @@ from wevr_core.replies import MAX_REPLY, clip
 from wevr_core.runtime.desk import Desk
 from wevr_core.runtime.world import World
 
+T = TypeVar("T")
 UNKNOWN = "The files of this folder could not be compared."
 DIFF_LIMIT = 40_000
 WRITE_SECONDS = 5
 """An edit is recorded when it is allowed, and may reach the disk this much later."""
 
 
-def snapshot(desk: Desk) -> str:
-    """The tree as it is now. If it cannot be read, it is empty, and the run's changes are unknown from then on."""
+def _unless_unreadable(desk: Desk, read: Callable[[], T], nothing: T) -> T:
+    """Once the tree or a snapshot could not be read, the run's changes are unknown."""
     try:
-        return desk.world.tree.snapshot()
+        return read()
     except WevrError as error:
         desk.run.uncompared = desk.run.uncompared or clip(str(error), 600)
-        return ""
+        return nothing
 
 
-def between(world: World, before: str | None, after: str) -> list[Change]:
-    return world.tree.changes(before, after) if before and after and before != after else []
+def snapshot(desk: Desk) -> str:
+    return _unless_unreadable(desk, desk.world.tree.snapshot, "")
+
+
+def between(desk: Desk, before: str | None, after: str) -> list[Change]:
+    if not before or not after or before == after:
+        return []
+    return _unless_unreadable(desk, lambda: desk.world.tree.changes(before, after), [])
 
 
 def note_check_output(desk: Desk, now: str) -> None:
@@ -36,7 +44,7 @@ def note_check_output(desk: Desk, now: str) -> None:
     A file that git tracks, or that was already there in a folder without git, stays source whatever rewrites it.
     """
     run, world = desk.run, desk.world
-    written = between(world, run.checked_tree, now)
+    written = between(desk, run.checked_tree, now)
     unseen = [change for change in written if change.path not in run.check_writes]
     listing = ("ls-files", "-z", "--others", "--exclude-standard")
     untracked = set(split(git(world.root, *listing, check=False))) if unseen else set()
@@ -53,7 +61,7 @@ def _output(desk: Desk) -> set[str]:
 
 def since_checks(desk: Desk, now: str) -> list[str]:
     """The paths that the checks have not seen as they are. A file written in just one of their runs may be anyone's."""
-    if not (changed := between(desk.world, desk.run.checked_tree, now)):
+    if not (changed := between(desk, desk.run.checked_tree, now)):
         return []
     routine = {path for path in _output(desk) if desk.run.check_writes[path] > 1}
     return [change.path for change in changed if change.path not in routine]
@@ -61,7 +69,7 @@ def since_checks(desk: Desk, now: str) -> list[str]:
 
 def of_step(desk: Desk, now: str) -> list[str]:
     """The paths that changed during the step, apart from the checks' output and another run's edits."""
-    run, changed = desk.run, between(desk.world, desk.run.step_tree, now)
+    run, changed = desk.run, between(desk, desk.run.step_tree, now)
     if not changed:
         return []
     edits = desk.world.store.events("edit", since=run.step_started - WRITE_SECONDS)
@@ -74,7 +82,7 @@ def of_step(desk: Desk, now: str) -> list[str]:
 def of_run(desk: Desk, since: str | None = None, now: str | None = None) -> list[Change]:
     """The changes to the files that the run's steps touched."""
     run, touched = desk.run, set(desk.run.touched)
-    found = between(desk.world, since or run.base_tree, now or snapshot(desk)) if touched else []
+    found = between(desk, since or run.base_tree, now or snapshot(desk)) if touched else []
     return [change for change in found if change.path in touched]
 
 
@@ -89,10 +97,10 @@ def listing(found: Iterable[Change], limit: int = 200) -> str:
 def diff(desk: Desk, agent: str) -> str:
     """The run's changes as an agent may see them. Empty if there are none."""
     world, run = desk.world, desk.run
-    now = "" if run.uncompared else snapshot(desk)
+    found = [] if run.uncompared else of_run(desk, now=(now := snapshot(desk)))
     if run.uncompared:
         return UNKNOWN
-    if not run.base_tree or not (found := of_run(desk, now=now)):
+    if not run.base_tree or not found:
         return ""
     text = world.tree.diff(
         run.base_tree, now, lambda path: world.is_hidden(agent, world.root / path), DIFF_LIMIT, paths=run.touched

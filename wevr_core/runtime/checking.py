@@ -68,7 +68,8 @@ def refresh(desk: Desk) -> str:
     """
     run = desk.run
     now = changes.snapshot(desk)
-    if now and run.checked_tree and not changes.since_checks(desk, now):
+    stale = not run.checked_tree or changes.since_checks(desk, now) or (run.retest and broken(run))
+    if not stale and not run.uncompared:
         return now
     checks = list(
         dict.fromkeys([*(r.check for r in run.checks if label(r.check) in run.baseline), *find(desk.world, desk)])
@@ -76,7 +77,7 @@ def refresh(desk: Desk) -> str:
     run.log("checking", commands=[label(check) for check in checks])
     desk.checkpoint()
     run.checks = execute(desk.world, desk, desk.session, checks)
-    run.checked_tree = now  # What changes while they run has not been checked.
+    run.checked_tree, run.retest = now, False  # What changes while they run has not been checked.
     changes.note_check_output(desk, after := changes.snapshot(desk))
     results = [{"check": label(r.check), "status": r.status, "seconds": round(r.seconds, 1)} for r in run.checks]
     run.log("checks", results=results, baseline=run.base_tree is None)
@@ -116,7 +117,13 @@ def hold_for_old_failures(run: Run) -> None:
     if old:
         slow = [label(r.check) for r in run.checks if r.status == "timeout" and label(r.check) in old]
         cure = "In wevr.toml, raise limits.check_seconds or name a quicker command under [checks]."
-        run.hold = Hold("red", f"Timed out: {'; '.join(slow)}. {cure}" * bool(slow), tuple(old))
+        named = list(dict.fromkeys(name for r in run.checks if label(r.check) in old for name in r.failures))
+        lines = [f"Timed out: {'; '.join(slow)}. {cure}"] * bool(slow) + [f"Failing: {some(named, 5)}"] * bool(named)
+        run.hold = Hold("red", "\n".join(lines), tuple(old))
+
+
+def some(names: Sequence[str], limit: int = 20) -> str:
+    return ", ".join(names[:limit]) + f" and {len(names) - limit} more" * (len(names) > limit)
 
 
 def unchecked(run: Run) -> bool:
@@ -138,8 +145,7 @@ def describe(run: Run, *, output: bool) -> str:
         elif output and result.seconds >= SLOW:
             state += f" in {result.seconds:.0f} s"
         if new := new_failures(run, result):
-            more = f" and {len(new) - 10} more" * (len(new) > 10)
-            state += f". It was red before the run, but these failures are new: {', '.join(new[:10])}{more}"
+            state += f". It was red before the run, but these failures are new: {some(new, 10)}"
         elif was_red(run, result):
             state += ", as before the run" + ("; the user accepted that" if label(result.check) in run.waived else "")
         elif result in against and result.status not in RED:

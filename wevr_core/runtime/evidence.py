@@ -27,33 +27,25 @@ def append(desk: Desk, path: str) -> None:
     write_file(file, f"{body}\n\n{desk.world.redact(render(desk))}\n")
 
 
-def _some(paths: list[str], limit: int = 20) -> str:
-    return ", ".join(paths[:limit]) + f" and {len(paths) - limit} more" * (len(paths) > limit)
-
-
 def render(desk: Desk) -> str:
     world, run = desk.world, desk.run
     desk.checkpoint()
     steps = [f"{number}. {line(event)}" for number, event in enumerate(world.store.events(*TOLD, run=run.id), 1)]
     if run.base_tree is None:
         checks = "None were run, since no step could change source."
+        files = "\n".join(f"- {path}" for path in run.touched)
     else:
         now = changes.snapshot(desk)
         documents = {path for paths in run.documents.values() for path in paths}
         later = [path for path in changes.since_checks(desk, now) if path not in documents]
         checks = checking.describe(run, output=False)
-        checks += f"\n\nChanged since the checks ran: {_some(later)}" * bool(later)
-        checks += f"\n\nWritten while the checks ran: {_some(list(run.check_writes))}" * bool(run.check_writes)
-    if run.uncompared:
-        files = f"{changes.UNKNOWN}\n{run.uncompared}"
-    elif run.base_tree is None:
-        files = "\n".join(f"- {path}" for path in run.touched)
-    else:
-        files = changes.listing(changes.of_run(desk, now=now))
+        checks += f"\n\nChanged since the checks ran: {checking.some(later)}" * bool(later)
+        checks += f"\n\nWritten while the checks ran: {checking.some([*run.check_writes])}" * bool(run.check_writes)
+        files = "" if run.uncompared else changes.listing(changes.of_run(desk, now=now))
     sections = {
         "Gates and verdicts": "\n".join(steps),
         "Checks": checks,
-        "Files changed": files or "None.",
+        "Files changed": f"{changes.UNKNOWN}\n{run.uncompared}" if run.uncompared else files or "None.",
         "Cost": f"Up to this report: {spend.summary(spend.of_run(world.store, run.id))}.",
     }
     head = f"{HEADING}\n\nRun `{run.id}` of the {run.workflow} workflow."

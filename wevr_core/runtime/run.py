@@ -143,6 +143,8 @@ class Run:
     waived: list[str] = Factory(list)
     checks: list[Result] = Factory(list)
     checked_tree: str = ""
+    retest: bool = False
+    """The user or a writer has acted since, and may have mended a red check outside the tree, as by an install."""
 
     spent: Spent = Factory(Spent)
     """Since the user last renewed the budget."""

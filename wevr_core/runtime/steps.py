@@ -37,13 +37,13 @@ def begin(desk: Desk) -> None:
     run, node = desk.run, desk.node
     if node.writes:
         checking.take_baseline(desk)
-        run.agreed_tree = "" if run.uncompared else run.agreed_tree
+        run.agreed_tree, run.retest = "" if run.uncompared else run.agreed_tree, True
     elif run.base_tree is not None and node.kind == "agent" and CHECKS in desk.agent.sees and not run.flights:
         checking.refresh(desk)
     if run.step_tree is None and (node.writes or (node.kind == "agent" and desk.agent.role is Role.RUNNER)):
         run.step_started, run.step_tree = time.time(), changes.snapshot(desk)
         if node.writes:
-            meanwhile = changes.between(desk.world, run.left_tree, run.step_tree)
+            meanwhile = changes.between(desk, run.left_tree, run.step_tree)
             run.theirs = list(dict.fromkeys([*run.theirs, *(change.path for change in meanwhile)]))
 
 
@@ -139,14 +139,13 @@ def _finish(desk: Desk, outcome: str, shown: str, reply: str, why: str = "") -> 
 def _hold_for_size(desk: Desk) -> bool:
     """All attempts count together, so that a large patch cannot arrive in small pieces."""
     run, limit, now = desk.run, desk.world.limits.patch_lines, changes.snapshot(desk)
+    found = [] if run.uncompared else changes.of_run(desk, run.agreed_tree, now)
     if run.uncompared and run.agreed_tree != UNMEASURED:
         risk = f"The patch may be past the limit of {limit} lines, and later changes may go unnoticed."
         run.hold = Hold("unmeasured", f"{changes.UNKNOWN}\n{run.uncompared}\n\n{risk}")
-    elif not run.uncompared:
-        found = changes.of_run(desk, run.agreed_tree, now)
-        if (size := sum(change.added + change.removed for change in found)) > limit:
-            detail = f"The patch changes {size} lines, and the limit is {limit}.\n{changes.listing(found, 8)}"
-            run.hold = Hold("patch", detail, tuple(change.path for change in found), (run.agreed_tree, now))
+    elif (size := sum(change.added + change.removed for change in found)) > limit:
+        detail = f"The patch changes {size} lines, and the limit is {limit}.\n{changes.listing(found, 8)}"
+        run.hold = Hold("patch", detail, tuple(change.path for change in found), (run.agreed_tree, now))
     return run.hold is not None
 
 

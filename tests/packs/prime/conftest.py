@@ -115,7 +115,9 @@ class Repo:
     def step(self, reply="Done.", files=None):
         """Play the subagent that is due. Returns its hand-over."""
         call = Call(f"call{len(self.desk.run.trail)}", "subagent", "delegate", agent=self.desk.node.ref)
-        told = handover.render(self.desk, primary.delegate(self.desk, call), "child", resumed=False)
+        flight = primary.delegate(self.desk, call)
+        flight.session = "child"
+        told = handover.render(self.desk, flight, flight.session, resumed=False)
         self.write(files or {})
         self.result = primary.returned(self.desk, call, reply)
         return told
