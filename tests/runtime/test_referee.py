@@ -308,11 +308,12 @@ def test_a_subagent_that_never_got_its_handover_gives_no_verdict(root):
     assert session.run.node == "researcher"
 
 
-def test_after_a_host_was_killed_in_a_step_the_primary_is_not_told_to_wait_for_it(root):
+@pytest.mark.parametrize(("busy", "told"), [(True, "as that step's result says"), (False, "compose-coder again")])
+def test_a_message_during_a_step_or_after_a_kill_in_one_does_not_leave_the_primary_waiting(root, busy, told):
     session = open_in(root, "compose").approve()
     session.start("coder")
-    restarted = Referee(World(session.referee.world.assembly, root, Host()))
-    assert "Next: call the subagent compose-coder again." in restarted.message(session.id, "compose", "Go on").note
+    session.referee.world.host.is_busy = lambda _: busy
+    assert told in session.referee.message(session.id, "compose", "Go on").note
 
 
 def test_another_runs_edit_that_is_under_way_as_a_step_begins_does_not_void_its_verdict(root):

@@ -207,8 +207,12 @@ def nudge(desk: Desk) -> str | None:
 def position(desk: Desk) -> str:
     run = desk.run
     state = f"attempt {run.attempt}, {'approved' if run.approved else 'not approved'}"
-    # A host that was killed, or a reply that could not be stored, leaves a step in flight with nobody at work.
-    move = _call_step(desk) if run.flying and not desk.world.host.is_busy(desk.session) else next_move(desk)
+    if not run.flying:
+        move = next_move(desk)
+    elif desk.world.host.is_busy(desk.session):  # The primary reads this only once the step has returned.
+        move = "Go on as that step's result says."
+    else:  # A killed host, or a reply that could not be stored, has left nobody at work.
+        move = _call_step(desk)
     return f"Wevr: the run {run.goal!r} is at {run.node} ({state}). {move}"
 
 
