@@ -113,6 +113,13 @@ def test_the_user_hears_what_to_do_about_a_suite_that_is_too_slow(tmp_path, monk
     assert "Timed out: sh check.sh" in question and "limits.check_seconds" in question
 
 
+def test_the_user_hears_which_tests_were_red_before_the_run(tmp_path):
+    play = build(tmp_path, "for n in 1 2 3 4 5 6 7; do echo FAILED a.py::t$n; done; false")
+    play.step("coder")
+    question = play.referee.before("main", "compose", Call("ask", "question", "ask")).text
+    assert "Failing: a.py::t1, " in question and "a.py::t5 and 2 more" in question
+
+
 def test_the_tester_gets_its_earlier_failures_and_hears_that_nothing_changed(tmp_path):
     play = build(tmp_path, "true")
     play.step("coder")
