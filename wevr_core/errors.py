@@ -23,6 +23,11 @@ class WevrError(Exception):
         self.problems = problems
 
 
+def some(names: Iterable[str], limit: int = 4) -> str:
+    listed = list(names)
+    return ", ".join(listed[:limit]) + f" and {len(listed) - limit} more" * (len(listed) > limit)
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """The cure for an unknown name: the nearest known one, or else the first few."""
     from difflib import get_close_matches
@@ -32,5 +37,4 @@ def suggest(word: str, known: Iterable[str]) -> str:
     longer = [name for name in names if name.endswith((f"-{word}", f"_{word}"))]
     if near := get_close_matches(word, names, 1, 0.9) or longer or get_close_matches(word, names, 1):
         return f"Did you mean {names[near[0]]!r}?"
-    more = f" and {len(names) - 12} more" * (len(names) > 12)
-    return f"Use one of: {', '.join([*names.values()][:12])}{more}." if names else "Remove it."
+    return f"Use one of: {some(names.values(), 12)}." if names else "Remove it."

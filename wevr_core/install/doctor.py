@@ -3,13 +3,13 @@
 import json
 import re
 import subprocess
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from wevr_core.assembler import assemble_installed
 from wevr_core.assembly import Assembly
-from wevr_core.errors import Problem, WevrError
+from wevr_core.errors import Problem, WevrError, some
 from wevr_core.host import binary, config, original, tui_config, user_config
 from wevr_core.host.models import effective_models
 from wevr_core.host.survey import LOG_IN, Survey, model_cure, survey
@@ -28,11 +28,6 @@ class Finding(NamedTuple):
     status: Literal["ok", "warn", "fail", "skip"]
     detail: str
     cure: str = ""
-
-
-def some(names: Iterable[str]) -> str:
-    listed = list(names)
-    return ", ".join(listed[:4]) + f" and {len(listed) - 4} more" * (len(listed) > 4)
 
 
 class Doctor:

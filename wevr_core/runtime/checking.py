@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from wevr_core.errors import some
 from wevr_core.model import CHECK_KINDS
 from wevr_core.project import Check, Result, detect_checks, run_check
 from wevr_core.project.output import newly_failing
@@ -120,10 +121,6 @@ def hold_for_old_failures(run: Run) -> None:
         named = list(dict.fromkeys(name for r in run.checks if label(r.check) in old for name in r.failures))
         lines = [f"Timed out: {'; '.join(slow)}. {cure}"] * bool(slow) + [f"Failing: {some(named, 5)}"] * bool(named)
         run.hold = Hold("red", "\n".join(lines), tuple(old))
-
-
-def some(names: Sequence[str], limit: int = 20) -> str:
-    return ", ".join(names[:limit]) + f" and {len(names) - limit} more" * (len(names) > limit)
 
 
 def unchecked(run: Run) -> bool:

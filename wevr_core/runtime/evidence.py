@@ -3,6 +3,7 @@
 import re
 
 from wevr_core.disk import write_file
+from wevr_core.errors import some
 from wevr_core.runtime import changes, checking
 from wevr_core.runtime.desk import Desk
 from wevr_core.views import spend
@@ -39,8 +40,8 @@ def render(desk: Desk) -> str:
         documents = {path for paths in run.documents.values() for path in paths}
         later = [path for path in changes.since_checks(desk, now) if path not in documents]
         checks = checking.describe(run, output=False)
-        checks += f"\n\nChanged since the checks ran: {checking.some(later)}" * bool(later)
-        checks += f"\n\nWritten while the checks ran: {checking.some([*run.check_writes])}" * bool(run.check_writes)
+        checks += f"\n\nChanged since the checks ran: {some(later, 20)}" * bool(later)
+        checks += f"\n\nWritten while the checks ran: {some(run.check_writes, 20)}" * bool(run.check_writes)
         files = "" if run.uncompared else changes.listing(changes.of_run(desk, now=now))
     sections = {
         "Gates and verdicts": "\n".join(steps),
