@@ -19,7 +19,7 @@ from wevr_core.testing import Project
 from wevr_core.testing.model import Model
 from wevr_core.testing.stage import put
 
-TARGET_MS, ROUNDS = 30, 30
+TARGET_MS, ROUNDS = 30, 60
 EMPTY = "an empty plugin"
 EMPTY_PLUGIN = 'export default { id: "empty", setup() {}, server: async () => ({}) }'
 Start = Callable[[Project, str | None, Announce], float]

@@ -71,6 +71,7 @@ def _server(server: McpServer) -> Json:
 def rules(assembly: Assembly, python: str, taken: Collection[str] = ()) -> Json:
     """What the bridge needs beside the config, and the assembly that it hands to the referee."""
     data = asdict(assembly, filter=lambda field, _: field.name not in ("prompt", "colors"))
+    signatures = data["signatures"]
     callees: dict[str | None, list[str]] = {}
     for name, member in assembly.members.items():
         callees.setdefault(member.primary, []).append(name)
@@ -90,7 +91,15 @@ def rules(assembly: Assembly, python: str, taken: Collection[str] = ()) -> Json:
         },
         "brief": BRIEF,
         "briefParameters": BRIEF_PARAMETERS,
-        "assembly": data | {"themes": {}},
+        "tools": [{"name": name} | signatures[tool["function"]] for name, tool in data["tools"].items()],
+        "commands": [
+            {"name": name, "description": signatures[command["function"]]["description"]}
+            for name, command in data["commands"].items()
+        ],
+        "skills": list(data["skills"].values()),
+        "sources": data["sources"],
+        # As text, so that OpenCode's start does not wait for it to be parsed.
+        "assembly": json.dumps(data | {"themes": {}}, separators=(",", ":")),
     }
 
 

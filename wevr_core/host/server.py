@@ -1,6 +1,7 @@
 """The process that the bridge starts beside OpenCode. It ends when the bridge closes its input."""
 
 import gc
+import json
 import os
 import sys
 import threading
@@ -32,7 +33,7 @@ def load_assembly(rules: Json) -> Assembly:
 
     converter = Converter(detailed_validation=False)
     converter.register_structure_hook(Settings, lambda data, _: structure(Settings, data))
-    return converter.structure(rules["assembly"], Assembly)
+    return converter.structure(json.loads(rules["assembly"]), Assembly)
 
 
 def _answer(wire: Wire, methods: Methods, request: Json) -> None:

@@ -70,7 +70,7 @@ function layer(config, link, state) {
 
   const ours = [...link.agents].filter(([, agent]) => agent.mode === "subagent").map(([id]) => id)
   const others = Object.keys(agents).filter((id) => !link.agents.has(id))
-  const skills = Object.keys(link.team.assembly.skills)
+  const skills = link.team.skills.map(({ name }) => name)
   const hideTools = deny(link.tools.map(({ name }) => name))
   for (const id of new Set(["build", "plan", ...others.filter((id) => agents[id].mode !== "subagent" && !["general", "explore", "title", "summary", "compaction"].includes(id))])) {
     const hideSkills = skills.length && !denied(id, "skill") ? { "skil?": deny(skills) } : {}
@@ -83,7 +83,8 @@ function layer(config, link, state) {
   for (const [id, { name, tools, calls, permission, ...agent }] of link.agents) {
     const { question, ...denials } = permission
     const own = Object.entries(asTable(agents[id]?.permission)).filter(([key]) => !(key in denials))
-    const rules = { ...Object.fromEntries(own), ...denials, ...hideTools, ...deny(Object.keys(config.mcp).map((server) => `${server}_*`)) }
+    // The global rules hide Wevr's tools already, unless the user's rules for this agent bring them back.
+    const rules = { ...Object.fromEntries(own), ...denials, ...(own.length && hideTools), ...deny(Object.keys(config.mcp).map((server) => `${server}_*`)) }
     for (const tool of tools.filter((tool) => link.tools.some(({ name }) => name === tool) || Object.keys(config.mcp).some((server) => tool.startsWith(`${server}_`)))) {
       delete rules[tool]
       rules[tool] = lastRule(state.rules(id), tool)?.[2] ?? "allow"

@@ -101,7 +101,7 @@ async function register(ctx, link, state) {
       if (!editor.get(name)) editor.set(name, { ...server, codemode: false, timeout: { startup: timeout, catalog: timeout, execution: timeout } })
   })
   await ctx.skill.transform((editor) => {
-    for (const { name, description, text } of Object.values(link.team.assembly.skills))
+    for (const { name, description, text } of link.team.skills)
       editor.add({ id: name, name, description, content: text, path: path.join(FOLDER, "skills", name, "SKILL.md"), autoinvoke: false })
   })
 }
@@ -152,7 +152,7 @@ function trimRequest(link, event) {
     if (!tools.execute && part.text.startsWith("When you create a worktree")) return []
     return { ...part, text: guides.reduce((rest, guide) => rest.replace(guide.text, ""), part.text).trim() }
   })
-  const skills = Object.values(link.team.assembly.skills).map(({ name, description }) => `- ${name}: ${description}`)
+  const skills = link.team.skills.map(({ name, description }) => `- ${name}: ${description}`)
   if (tools.skill && skills.length) tools.skill.description += `\nFurther skills:\n${skills.join("\n")}`
 }
 

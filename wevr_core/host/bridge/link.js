@@ -10,7 +10,7 @@ if (process.env.WEVR_PRIVATE_SERVER) for (const name of ["WEVR_PRIVATE_SERVER", 
 
 const read = (file) => fs.readFileSync(file, "utf8")
 const hash = (text) => crypto.createHash("sha256").update(text).digest("hex").slice(0, 20)
-const stamp = (files) => hash(DIGEST + files.map((file) => fs.statSync(file, { throwIfNoEntry: false })?.ctimeMs))
+const stamp = (files) => DIGEST + files.map((file) => fs.statSync(file, { throwIfNoEntry: false })?.ctimeMs)
 const matches = (pattern, name) =>
   pattern === name || (/[*?]/.test(pattern) && new RegExp(`^${pattern.replace(/[^\w*?]/g, "\\$&").replaceAll("*", ".*").replaceAll("?", ".")}$`).test(name))
 const splitModel = (text) => {
@@ -48,7 +48,7 @@ function loadTeam(directory) {
   const made = childProcess.spawnSync(team.python, args, { cwd: FOLDER, encoding: "utf8", timeout: 30000, maxBuffer: 1 << 28, windowsHide: true })
   if (made.status !== 0) return { ...stamped(team, [settings]), fault: made.stderr?.trim() || `${made.error}. Run \`wevr doctor\`.` }
   const own = JSON.parse(made.stdout)
-  const result = stamped(own, own.assembly.sources)
+  const result = stamped(own, own.sources)
   try {
     fs.mkdirSync(path.dirname(cache), { recursive: true })
     fs.writeFileSync(cache, JSON.stringify(result))
@@ -68,10 +68,8 @@ class Link {
     this.team = loadTeam(this.directory)
     this.agents = new Map(Object.entries(this.team.agents).map(([id, rules]) => [id, { ...this.team.config.agent[id], ...rules }]))
     this.defaultAgent = this.team.config.default_agent
-    const { tools, commands, signatures } = this.team.assembly
-    const described = (values) => Object.values(values).map((value) => ({ name: value.name, ...signatures[value.function] }))
-    this.tools = described(tools)
-    this.commands = described(commands)
+    this.tools = this.team.tools
+    this.commands = this.team.commands
     this.startIn(IDLE_START)
   }
 
