@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from unittest.mock import Mock
 
 import pytest
 
@@ -12,9 +13,11 @@ from wevr_core.project import Tree
 from wevr_core.runtime.referee import Referee
 from wevr_core.runtime.run import Refusal
 from wevr_core.runtime.world import Call, Host, World
+from wevr_core.store import Store, Unavailable
 from wevr_core.testing import assemble
 
 IDS = (f"id{number}" for number in itertools.count())
+FULL = Mock(side_effect=WevrError("the disk is full"))
 
 
 class Session:
@@ -84,6 +87,35 @@ def test_skipping_a_part_with_no_result_does_not_overrule_another_parts_fail(roo
     session.reply(session.start("tester"), "")
     session.choose("Skip this step")
     assert (session.run.node, session.run.outcomes["compose-tester"]) == ("coder", "FAIL")
+
+
+def test_a_skip_does_not_overrule_a_fail_that_waits_behind_a_question(root, monkeypatch):
+    session = open_in(root, "compose").approve()
+    session.reply(session.start("coder"))
+    tester = session.start("tester")
+    monkeypatch.setattr(Tree, "snapshot", FULL)
+    session.reply(tester, "VERDICT: FAIL")
+    session.referee.command(session.id, "compose", "wevr-skip", "")
+    assert (session.run.node, session.run.outcomes["compose-tester"]) == ("coder", "FAIL")
+
+
+def test_a_skip_that_leaves_a_large_patch_is_in_the_report(root):
+    session = open_in(root, "debug").approve()
+    session.write(session.start("fixer"), "big.py", "y\n" * 20)
+    session.referee.command(session.id, "debug", "wevr-skip", "")
+    session.choose("Keep the patch")
+    session.write(step := session.start("reporter"), report(root), "# Report\n")
+    session.reply(step)
+    assert "The user skipped fixer" in (root / report(root)).read_text()
+
+
+def test_a_stop_that_cannot_be_stored_says_why_and_does_not_prompt_the_primary(root, monkeypatch):
+    session = open_in(root, "debug").approve()
+    session.reply(session.start("fixer"))
+    session.write(session.start("reporter"), report(root), "# Report\n")
+    monkeypatch.setattr(Store, "save", Mock(side_effect=Unavailable(root, "the disk is full")))
+    outcome = session.referee.command(session.id, "debug", "wevr-stop", "")
+    assert "the disk is full" in outcome.show and not outcome.tell
 
 
 @pytest.mark.parametrize("pause", ["Esc", "Make it smaller"])
@@ -221,13 +253,10 @@ def test_the_patch_limit_is_a_setting(root, lines, node):
 
 @pytest.mark.parametrize("fails_from", ["coder", "tester", "reviewer"])
 def test_files_that_cannot_be_compared_go_to_the_user_and_into_the_report(root, monkeypatch, fails_from):
-    def fail(_):
-        raise WevrError("the disk is full")
-
     session = open_in(root, "compose").approve()
     for role in "coder", "tester", "reviewer":
         if role == fails_from:
-            monkeypatch.setattr(Tree, "snapshot", fail)
+            monkeypatch.setattr(Tree, "snapshot", FULL)
         step = session.start(role)
         if role == "coder":
             session.write(step, "app.py", "x = 2\n")
@@ -242,11 +271,8 @@ def test_files_that_cannot_be_compared_go_to_the_user_and_into_the_report(root, 
 
 
 def test_a_patch_of_unknown_size_takes_one_question_each_time_that_the_fixer_has_worked(root, monkeypatch):
-    def fail(_):
-        raise WevrError("the disk is full")
-
     session = open_in(root, "debug").approve()
-    monkeypatch.setattr(Tree, "snapshot", fail)
+    monkeypatch.setattr(Tree, "snapshot", FULL)
     for ending in "reply", "reply", "skip":
         session.write(fixer := session.start("fixer"), "big.py", "y\n" * 20)
         session.reply(fixer) if ending == "reply" else session.referee.command(session.id, "debug", "wevr-skip", "")

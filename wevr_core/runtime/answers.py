@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from wevr_core.context import Event
-from wevr_core.errors import WevrError
 from wevr_core.project import is_secret
 from wevr_core.replies import clip
 from wevr_core.runtime import changes, flights, machine, questions, steps
@@ -141,7 +140,7 @@ def control(desk: Desk, move: str, node: str = "") -> None:
             steps.seal(desk)
         machine.go_back(desk.flow, run, node)
     elif move == "stop":
-        with suppress(OSError, WevrError):  # Nothing may keep the user from stopping.
+        with suppress(OSError):
             steps.seal(desk)
         machine.stop(desk.flow, run)
     elif run.hold and run.hold.kind == "menu":

@@ -1,6 +1,7 @@
 """Carry a run forward: close a finished step, judge it against the tree and the checks, and run Python's own nodes."""
 
 import time
+from contextlib import suppress
 
 from wevr_core.errors import WevrError
 from wevr_core.model import CHECKS, DONE, FAIL, PASS, Role
@@ -80,7 +81,7 @@ def _act(desk: Desk) -> None:
 def _close(desk: Desk) -> None:
     run, node = desk.run, desk.node
     agent = desk.agent if node.kind == "agent" else None
-    outcome = max((part.outcome for part in run.parts), key=list(node.routes).index)
+    outcome = _worst(desk)
     paths, trees = note_changes(desk)
     if agent and agent.role is Role.RUNNER and paths:
         run.log("verdict", step=node.ref, outcome="VOID", why=f"said {outcome}, but files changed during the step")
@@ -103,7 +104,16 @@ def _close(desk: Desk) -> None:
         reply = f"The project's checks are red:\n{checking.describe(run, output=False)}\n\n{reply}".strip()
     elif judged and node.kind != "action" and run.base_tree is not None and checking.unchecked(run):
         shown, why = outcome if agent else "UNCHECKED", "no project check could be run"
-    _finish(desk, outcome, shown, reply, why)
+    try:
+        seal(desk)
+    except OSError as error:
+        run.hold = Hold("evidence", f"The evidence could not be added to {error.filename}: {error.strerror}.")
+    else:
+        _finish(desk, outcome, shown, reply, why)
+
+
+def _worst(desk: Desk) -> str:
+    return max((part.outcome for part in desk.run.parts), key=list(desk.node.routes).index, default=desk.node.best)
 
 
 def _reply(parts: list[Part]) -> str:
@@ -125,12 +135,6 @@ def seal(desk: Desk) -> None:
 
 def _finish(desk: Desk, outcome: str, shown: str, reply: str, why: str = "") -> None:
     run, ref = desk.run, desk.node.ref
-    try:
-        seal(desk)
-    except OSError as error:
-        if shown != SKIPPED:
-            run.hold = Hold("evidence", f"The evidence could not be added to {error.filename}: {error.strerror}.")
-            return
     run.results[ref], run.outcomes[ref] = reply, shown
     run.log("verdict", step=ref, outcome=shown, why=why, attempt=run.attempt)
     machine.take(desk.flow, run, outcome, desk.world.limits)
@@ -156,8 +160,9 @@ def skip(desk: Desk) -> None:
         raise WevrError(
             "A gate cannot be skipped, only answered. /wevr-resume asks it again, and /wevr-stop ends the run."
         )
-    if any(part.outcome != desk.node.best for part in run.parts) and run.flights:
-        run.log("control", move="skip", node=run.node)
+    run.log("control", move="skip", node=run.node)
+    outcome = _worst(desk)
+    if outcome != desk.node.best and run.flights:
         run.flights, run.hold = [], None  # The step then closes on the parts that it has.
         return
     note_changes(desk)
@@ -166,5 +171,7 @@ def skip(desk: Desk) -> None:
     if desk.node.kind == "agent" and desk.agent.small_patch and patched and not seen and _hold_for_size(desk):
         run.flights, run.parts = [], [Part(desk.node.best, "The user skipped the rest of this step.")]
         return
-    run.log("control", move="skip", node=run.node)
-    _finish(desk, desk.node.best, SKIPPED, _reply(run.parts) if run.parts else "The user skipped this step.")
+    with suppress(OSError):
+        seal(desk)
+    shown = SKIPPED if outcome == desk.node.best else outcome
+    _finish(desk, outcome, shown, _reply(run.parts) if run.parts else "The user skipped this step.")
