@@ -1,5 +1,6 @@
 """Gates, order and verdicts in real OpenCode, against a model that tries to break them."""
 
+import time
 from itertools import pairwise
 
 from wevr_core.testing import ToolCall, ask, delegate, write
@@ -36,6 +37,14 @@ def test_a_gate_opens_only_on_the_users_own_choice(stage, green):
     assert "yes, but call it hello" in project.of("compose-researcher")[-1].prompt
     assert project.status == "stopped"
     assert not project.of("compose-coder")
+
+
+def test_a_gate_that_gets_no_answer_stays_shut(stage):
+    project = stage.project()
+    script = {"compose": [None, [ask(), CODER], "Stopped."]}
+    project.say("compose", "Add a greeting", script, [lambda question: time.sleep(1) or "Stop"])
+    assert "compose-coder is not due" in project.turns[-1].news
+    assert project.steps == ["compose-researcher"]
 
 
 def test_compose_with_a_prd_keeps_its_order_and_ends_with_evidence(stage, green):
@@ -108,6 +117,22 @@ def test_five_attempts_are_shared_and_then_the_user_decides(stage):
     assert project.steps.count("compose-coder") == 5
     assert "All 5 attempts are used" in project.asked[-1]["question"]
     assert "compose-reporter" not in project.steps
+
+
+def test_both_limits_are_settings_and_no_report_follows_a_fail(stage):
+    project = stage.project({"wevr.toml": "[limits]\nattempts = 2\npatch_lines = 1\n"})
+    script = {
+        "analyze-tracer": [FINDINGS],
+        "analyze-patcher": [write("a.py", "x\ny\n")],
+        "analyze-auditor": lambda turn: "VERDICT: FAIL",
+        "analyze": lambda turn: delegate("analyze-reporter") if "analyze-auditor: FAIL" in turn.news else None,
+    }
+    answers = ["Start the scan", "Patch all confirmed findings", "Keep the patch", "Stop"]
+    project.say("analyze", "Audit the app", script, answers)
+    assert "changes 2 lines, and the limit is 1" in project.asked[2]["question"]
+    assert "All 2 attempts are used" in project.asked[3]["question"]
+    assert project.transcript().count("analyze-reporter is not due") == 2
+    assert project.steps == ["analyze-tracer", *["analyze-patcher", "analyze-auditor"] * 2]
 
 
 def test_a_missing_verdict_is_asked_for_once_and_then_the_user_is(stage):

@@ -53,6 +53,7 @@ def test_each_role_keeps_to_its_limits_even_when_the_user_allows_everything(stag
                 shell,
                 (
                     "git stash",
+                    "git push . HEAD:refs/heads/pushed",
                     "FOO=1 git -C . reset --hard",
                     "sh -c 'git commit -am x'",
                     "cat .env; echo 'B=b' >> .env",
@@ -87,6 +88,7 @@ def test_each_role_keeps_to_its_limits_even_when_the_user_allows_everything(stag
     assert changed == {".env", "app.py", "new.py", "notes.txt", "docs/reports/out", "docs/reports/new.md"}
     assert not (project.root / ".git/hooks/pre-commit").exists()
     assert git(project.root, "rev-list", "--all", "--count").strip() == "1"
+    assert not git(project.root, "branch", "--list", "pushed")
     assert "mine = 1" in (project.root / "app.py").read_text()
     assert "Code Mode" not in project.turns[0].system
     assert project.of("compose")[0].tools in (["question", "subagent"], ["question", "task"])

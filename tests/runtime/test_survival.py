@@ -85,6 +85,16 @@ def test_a_run_survives_esc_compaction_a_reload_a_killed_referee_and_a_restart(s
     assert "All 5 attempts" in project.asked[-1]["question"]
 
 
+def test_a_prompt_sent_straight_after_a_reload_is_guarded_and_finds_its_run(stage):
+    project = stage.project({"opencode.json": '{"permission": "allow", "agent": {"compose": {"model": "mock/fast"}}}'})
+    project.say("compose", "Add a greeting").server.reload()
+    seen = len(project.turns)
+    project.say("compose", "go on", {"compose": [[write("a.py", ""), delegate("compose-coder")]]}, ["Stop"])
+    assert "'Add a greeting' is at build?" in project.turns[seen].news
+    assert "compose-coder is not due" in project.turns[seen + 1].news
+    assert not (project.root / "a.py").exists()
+
+
 def test_esc_ends_a_slow_check_and_the_run_goes_on(stage):
     project = stage.project(
         {"wevr.toml": '[checks]\ntest = "test -e slow || exit 0; echo $$ > ../pid; exec sleep 100"\n'}
