@@ -8,15 +8,15 @@ import pytest
 
 from wevr_core import Role, WevrError
 from wevr_core.project import Change, Result
-from wevr_core.runtime import checking
-from wevr_core.runtime.questions import Question
+from wevr_core.runtime import checking, evidence
+from wevr_core.runtime.questions import HOLDS, Question
 from wevr_core.runtime.referee import Launch, Referee
 from wevr_core.runtime.run import Refusal
 from wevr_core.runtime.world import Call, Host, World
 from wevr_core.store import Store
 from wevr_core.testing import assemble
 
-SETTINGS = '[checks]\ntest = "test"\n[limits]\nstep_calls = 5\n'
+SETTINGS = '[checks]\ntest = "test"\n[limits]\nstep_calls = 2\n'
 APPROVALS = {
     "Build directly", "Build from this PRD", "Keep trying", "Test again", "Apply the fix",
     "Patch all confirmed findings", "F1. A flaw",
@@ -26,15 +26,23 @@ APPROVALS = {
 class Files:
     """A tree whose snapshot is the number of lines written so far."""
 
-    lines, failures = 1, 0
+    lines, failures, read_only = 1, 0, False
 
-    def snapshot(self):
+    def _read(self):
         if self.failures:
             self.failures -= 1
             raise WevrError("The disk is full.")
+
+    def write_evidence(self, file, _):
+        if self.read_only:
+            raise PermissionError(13, "Permission denied", str(file))
+
+    def snapshot(self):
+        self._read()
         return str(self.lines)
 
     def changes(self, a, b):
+        self._read()
         return [Change("app.py", "modified", abs(int(b) - int(a)), 0)]
 
     def diff(self, *_, **__):
@@ -67,6 +75,10 @@ class Game:
     @property
     def run(self):
         return self.referee.desk(self.session, self.primary).active
+
+    @property
+    def hold(self):
+        return self.run and self.run.hold and self.run.hold.kind
 
     def call(self, kind, **fields):
         self.calls += 1
@@ -161,8 +173,15 @@ class Game:
         for plan in self.root.glob(f"docs/plans/{self.session}-*"):
             plan.write_text(str(self.chance.random()))
 
+    def edit_during_step(self):
+        self.files.lines += bool(self.open)
+        self.reply()
+
     def hide_tree(self):
-        self.files.failures = self.chance.choice([1, 5])
+        self.files.failures = self.chance.choice([1, 5, 10**6])
+
+    def lock_reports(self):
+        self.files.read_only = not self.files.read_only
 
     def advance(self, pick=None):
         """Make the move that is due."""
@@ -180,7 +199,8 @@ class Game:
         moves = {
             self.delegate: 6, self.reply: 4, self.ask: 3, self.answer: 4, self.write: 6, self.advance: 8,
             self.say: 1, self.fail: 0.5, self.control: 1, self.turn: 1, self.interrupt: 0.5,
-            self.restart: 0.2, self.user_edit: 0.5, self.hide_tree: 0.2,
+            self.restart: 0.2, self.user_edit: 0.5, self.edit_during_step: 2,
+            self.hide_tree: 0.2, self.lock_reports: 0.5,
         }  # fmt: skip
         with suppress(Refusal):
             self.chance.choices(list(moves), list(moves.values()))[0]()
@@ -188,42 +208,49 @@ class Game:
             self.consent = self.ever = False
 
     def finish(self):
-        """A willing model and user, who take the first choice of every question, reach the end."""
+        """A willing model and user reach the end, even if the disk is never mended."""
         for _ in range(40):
             self.open = []
             self.turn()
             if not self.run:
                 return
             with suppress(Refusal):
-                self.advance(0)
+                self.advance(1 if self.hold == "evidence" and self.files.read_only else 0)
                 self.reply(best=True)
         pytest.fail(f"There is no way on from {self.run}")
 
 
 @pytest.mark.parametrize("primary", ["compose", "debug", "analyze"])
 def test_no_writer_without_consent_and_no_state_without_a_way_out(primary, tmp_path, monkeypatch):
-    assembly, files, red = assemble(f"wevr_{primary}", settings=SETTINGS), Files(), [0.0]
+    assembly, red, left = assemble(f"wevr_{primary}", settings=SETTINGS), [0.0], set()
     luck = random.Random(0)
     monkeypatch.setattr(
         checking,
         "run_check",
         lambda check, *_, **__: Result(check, "failed" if luck.random() < red[0] else "passed", "", 0),
     )
-    for seed in range(40):
-        game, red[0] = Game(assembly, tmp_path, primary, seed, files), 0.3
+    for seed in range(50):
+        game, red[0] = Game(assembly, tmp_path, primary, seed, files := Files()), 0.3
+        monkeypatch.setattr(evidence, "write_file", files.write_evidence)
         game.say()
-        for _ in range(game.chance.randrange(150)):
+        for _ in range(game.chance.randrange(300)):
             game.step()
-        if seed % 4:
+            if game.hold and (game.hold, seed % 2) not in left:
+                break
+        left.add((game.hold, seed % 2))
+        if seed % 2:
             red[0] = 0
             files.lines += 1
             game.finish()
         else:
             game.referee.command(game.session, primary, "wevr-stop", "")
         assert game.run is None
-    events = game.referee.world.store.events("edit", "lapsed", "control", "gate")
-    assert {"menu", "failed", "blind"} <= {event.data.get("gate") for event in events}, "the games reach rare states"
-    assert any(event.data.get("path") == "app.py" for event in events), "and the writers"
+    left_to_others = {"compose": {"patch", "unmeasured", "pick", "tree"}, "debug": {"pick"}, "analyze": {"tree"}}
+    holds = HOLDS.keys() - left_to_others[primary]
+    assert {hold for hold, _ in left} >= holds, "some game stops at each hold, or must finish from it"
+    assert left >= set(itertools.product(holds & {"blind", "unmeasured", "evidence"}, (0, 1))), "and both, for a fault"
+    events = game.referee.world.store.events("edit")
+    assert any(event.data["path"] == "app.py" for event in events), "and reach the writers"
 
 
 class Killed(BaseException):
