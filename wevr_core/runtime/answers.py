@@ -3,7 +3,6 @@
 import shutil
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 
 from wevr_core.context import Event
 from wevr_core.project import is_secret
@@ -100,7 +99,7 @@ def _held(desk: Desk, hold: Hold, chosen: list[str]) -> None:
         case "patch", "undo":
             control(desk, "stop")
         case "unmeasured", "accept":
-            run.goes_blind, run.agreed_tree = True, steps.UNMEASURED
+            run.goes_blind = run.kept_unmeasured = True
         case _, "accept":
             run.goes_blind = True
         case _, "waive":
@@ -136,12 +135,10 @@ def control(desk: Desk, move: str, node: str = "") -> None:
         steps.skip(desk)
     elif move == "back":
         steps.note_changes(desk)
-        with suppress(OSError):  # A report that cannot be written must not hold the user here.
-            steps.seal(desk)
+        steps.seal(desk)
         machine.go_back(desk.flow, run, node)
     elif move == "stop":
-        with suppress(OSError):
-            steps.seal(desk)
+        steps.seal(desk)
         machine.stop(desk.flow, run)
     elif run.hold and run.hold.kind == "menu":
         run.hold = None

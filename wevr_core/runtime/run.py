@@ -122,7 +122,10 @@ class Run:
     """Why the tree could not be read, if it once could not."""
     goes_blind: bool = False
     """Whether the user has agreed to go on without comparisons."""
+    kept_unmeasured: bool = False
+    """Whether the user has kept a patch of unknown size, and no writer has started since."""
     agreed_tree: str = ""
+    """The tree from which a patch's size is counted."""
     left_tree: str = ""
     """The tree as the run's writers last left it."""
     theirs: list[str] = Factory(list)

@@ -1,7 +1,6 @@
 """Carry a run forward: close a finished step, judge it against the tree and the checks, and run Python's own nodes."""
 
 import time
-from contextlib import suppress
 
 from wevr_core.errors import WevrError
 from wevr_core.model import CHECKS, DONE, FAIL, PASS, Role
@@ -11,8 +10,6 @@ from wevr_core.runtime.desk import Desk
 from wevr_core.runtime.run import Hold, Part
 
 SKIPPED = "SKIPPED"
-UNMEASURED = "unmeasured"
-"""In place of the agreed tree, from when the user keeps a patch of unknown size until a writer next starts."""
 
 
 def settle(desk: Desk) -> None:
@@ -38,7 +35,7 @@ def begin(desk: Desk) -> None:
     run, node = desk.run, desk.node
     if node.writes:
         checking.take_baseline(desk)
-        run.agreed_tree, run.retest = "" if run.uncompared else run.agreed_tree, True
+        run.kept_unmeasured, run.retest = False, True
     elif run.base_tree is not None and node.kind == "agent" and CHECKS in desk.agent.sees and not run.flights:
         checking.refresh(desk)
     if run.step_tree is None and (node.writes or (node.kind == "agent" and desk.agent.role is Role.RUNNER)):
@@ -104,10 +101,8 @@ def _close(desk: Desk) -> None:
         reply = f"The project's checks are red:\n{checking.describe(run, output=False)}\n\n{reply}".strip()
     elif judged and node.kind != "action" and run.base_tree is not None and checking.unchecked(run):
         shown, why = outcome if agent else "UNCHECKED", "no project check could be run"
-    try:
-        seal(desk)
-    except OSError as error:
-        run.hold = Hold("evidence", f"The evidence could not be added to {error.filename}: {error.strerror}.")
+    if fault := seal(desk):
+        run.hold = Hold("evidence", fault)
     else:
         _finish(desk, outcome, shown, reply, why)
 
@@ -126,11 +121,18 @@ def _reply(parts: list[Part]) -> str:
     )
 
 
-def seal(desk: Desk) -> None:
-    """End the step's reports with the evidence, however the step ends."""
+def seal(desk: Desk) -> str | None:
+    """End the step's reports with the evidence, however the step ends.
+
+    Returns why it could not. That does not hold up a user who skips, goes back or stops.
+    """
     output = desk.world.assembly.outputs.get(desk.agent.output or "") if desk.node.kind == "agent" else None
-    for path in desk.run.documents.get(desk.node.ref, ()) if output and output.evidence else ():
-        evidence.append(desk, path)
+    try:
+        for path in desk.run.documents.get(desk.node.ref, ()) if output and output.evidence else ():
+            evidence.append(desk, path)
+    except OSError as error:
+        return f"The evidence could not be added to {error.filename}: {error.strerror}."
+    return None
 
 
 def _finish(desk: Desk, outcome: str, shown: str, reply: str, why: str = "") -> None:
@@ -142,9 +144,10 @@ def _finish(desk: Desk, outcome: str, shown: str, reply: str, why: str = "") -> 
 
 def _hold_for_size(desk: Desk) -> bool:
     """All attempts count together, so that a large patch cannot arrive in small pieces."""
-    run, limit, now = desk.run, desk.world.limits.patch_lines, changes.snapshot(desk)
+    run, limit = desk.run, desk.world.limits.patch_lines
+    now = "" if run.uncompared else changes.snapshot(desk)
     found = [] if run.uncompared else changes.of_run(desk, run.agreed_tree, now)
-    if run.uncompared and run.agreed_tree != UNMEASURED:
+    if run.uncompared and not run.kept_unmeasured:
         risk = f"The patch may be past the limit of {limit} lines, and later changes may go unnoticed."
         run.hold = Hold("unmeasured", f"{changes.UNKNOWN}\n{run.uncompared}\n\n{risk}")
     elif (size := sum(change.added + change.removed for change in found)) > limit:
@@ -171,7 +174,6 @@ def skip(desk: Desk) -> None:
     if desk.node.kind == "agent" and desk.agent.small_patch and patched and not seen and _hold_for_size(desk):
         run.flights, run.parts = [], [Part(desk.node.best, "The user skipped the rest of this step.")]
         return
-    with suppress(OSError):
-        seal(desk)
+    seal(desk)
     shown = SKIPPED if outcome == desk.node.best else outcome
     _finish(desk, outcome, shown, _reply(run.parts) if run.parts else "The user skipped this step.")
