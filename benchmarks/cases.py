@@ -96,6 +96,8 @@ def core(s: Sample) -> None:
     s.talk_to("captain")
     adviser = s.world.assembly.members["captain"].consults[0]
     s.tool("wevr_consult", "Nothing is wrong", ADVISED, agent=adviser, question="Where is the total?")
+    s.talk_to("prime-build")
+    s.tool("wevr_skill", "five passes", name="review-plan")
 
 
 def flow_and_squeeze(s: Sample) -> None:

@@ -97,7 +97,7 @@ def installed_agents(wevr):
 
 
 def installed_packs():
-    return set(json.loads(json.loads(Path("opencode/wevr/rules.json").read_text())["assembly"])["packs"])
+    return set(json.loads(Path("opencode/wevr/assembly.json").read_text())["packs"])
 
 
 def primaries(wevr):

@@ -6,7 +6,7 @@ from wevr_core.model import Agent, Gate, Json, OutputPath, Theme, Tier
 from wevr_core.records import frozen
 from wevr_core.settings import Settings
 
-CONSULT_TOOL = "wevr_consult"
+CONSULT_TOOL, SKILL_TOOL = "wevr_consult", "wevr_skill"
 
 
 @frozen

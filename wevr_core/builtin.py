@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from wevr_core import Command, Context, Control, Role, Start, Tier, Tool, hookimpl
-from wevr_core.assembly import CONSULT_TOOL
+from wevr_core.assembly import CONSULT_TOOL, SKILL_TOOL
 
 if TYPE_CHECKING:
     from wevr_core.store import Store
@@ -23,6 +23,7 @@ def wevr_tiers() -> Iterator[Tier]:
 def wevr_tools() -> Iterator[Tool]:
     yield Tool("wevr_git", git_history, roles=(Role.READER,))
     yield Tool(CONSULT_TOOL, consult, seconds=3600)
+    yield Tool(SKILL_TOOL, skill)
 
 
 @hookimpl
@@ -102,3 +103,8 @@ def git_history(
 def consult(ctx: Context, agent: str, question: Annotated[str, "Complete: the adviser sees nothing else"]) -> str:
     """Ask one of your advisers and wait for the reply."""
     return ctx.consult(agent, question)
+
+
+def skill(ctx: Context, name: str) -> str:
+    """Load a skill that your instructions list."""
+    return ctx.skill(name)

@@ -162,6 +162,9 @@ class Context(Protocol):
         One that is still at work when it has spent `budget` dollars is stopped, which raises `WevrError`.
         """
 
+    def skill(self, name: str) -> str:
+        """The text of any pack's skill, if the calling agent has `skills` and the user's rules do not deny it."""
+
     def messages(self, session: str) -> list[Message]:
         """The transcript of a session of this project."""
 

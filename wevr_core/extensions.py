@@ -128,7 +128,7 @@ ADDS_UP = {"wevr.adds_up": True}
 
 @frozen
 class Skill(Named):
-    """An OpenCode skill, offered only to Wevr agents that have `skills`."""
+    """Guidance that agents with `skills` load when they need it. Their prompts hold only its name and description."""
 
     description: str
     text: str

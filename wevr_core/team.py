@@ -8,9 +8,9 @@ from functools import partial
 from attrs import evolve
 
 from wevr_core import flows
-from wevr_core.assembly import CONSULT_TOOL, Member
+from wevr_core.assembly import CONSULT_TOOL, SKILL_TOOL, Member
 from wevr_core.errors import Problem, suggest
-from wevr_core.extensions import Action, McpServer, Tool
+from wevr_core.extensions import Action, McpServer, Skill, Tool
 from wevr_core.flows import Flow, Parts
 from wevr_core.loading import Catalog
 from wevr_core.model import CHECKS, DIFF, Agent, Gate, Json, OutputPath, Role, Tier, Workflow
@@ -147,6 +147,8 @@ class Team:
         tools = {tool for tool, spec in self.tools.items() if tool in agent.tools or agent.role in spec.roles}
         if self.consults[name] and agent.role is not Role.PRIMARY:
             tools.add(CONSULT_TOOL)
+        if skills := list(self.catalog.of(Skill).values()) if agent.skills else []:
+            tools.add(SKILL_TOOL)
         mcp = [tool for tool in agent.tools if tool not in self.tools]
         if agent.role is not Role.WRITER:
             # The user's word is enough. A pack's or a project's is not, unless the server says that it only reads.
@@ -157,7 +159,7 @@ class Team:
         source = self.where("agents", name, "model") if entry.model else ""
         source = source or (self.tier_source(agent.tier or "") if chosen else "")
         advisers = [self.agents[adviser] for adviser in self.consults[name]]
-        text = final_prompt(agent, flow, advisers)
+        text = final_prompt(agent, flow, advisers, skills)
         return Member(
             evolve(agent, prompt=text, sees=self._sees(agent, flow), tools=tuple(sorted(tools))),
             pack=self.catalog.pack(Agent, name) if name in self.declared else self._at(name).rpartition(": ")[0],

@@ -202,6 +202,7 @@ def test_stock_agents_pay_nothing_and_ours_refuse_without_python(line, opencode_
         projects = [
             stage.project(),
             stage.project({"opencode.json": '{"permission": {"task": "deny", "*": "allow", "skill": "deny"}}'}),
+            stage.project({"opencode.json": '{"agent": {"build": {"permission": {"*": "allow"}}}}'}),
         ]
 
         def first_requests():

@@ -75,6 +75,7 @@ def rules(assembly: Assembly, python: str, taken: Collection[str] = ()) -> Json:
     callees: dict[str | None, list[str]] = {}
     for name, member in assembly.members.items():
         callees.setdefault(member.primary, []).append(name)
+    given = {tool for member in assembly.members.values() for tool in member.agent.tools}
     briefers = {assembly.origins[f"Briefing:{name}"] for name in assembly.briefings}
     return {
         "wevr": __version__,
@@ -91,14 +92,13 @@ def rules(assembly: Assembly, python: str, taken: Collection[str] = ()) -> Json:
         },
         "brief": BRIEF,
         "briefParameters": BRIEF_PARAMETERS,
-        "tools": [{"name": name} | signatures[tool["function"]] for name, tool in data["tools"].items()],
+        "tools": [{"name": name} | signatures[data["tools"][name]["function"]] for name in sorted(given)],
         "commands": [
             {"name": name, "description": signatures[command["function"]]["description"]}
             for name, command in data["commands"].items()
         ],
-        "skills": list(data["skills"].values()),
         "sources": data["sources"],
-        # As text, so that OpenCode's start does not wait for it to be parsed.
+        # As text, since it is most of the whole and the bridge has no use for it.
         "assembly": json.dumps(data | {"themes": {}}, separators=(",", ":")),
     }
 
@@ -109,13 +109,10 @@ def files(assembly: Assembly, python: str, taken: Collection[str] = (), *, home:
     `home` leads from the real `plugins` folder to the real `wevr` folder.
     """
     result = {f"wevr/prompts/{name}.md": member.agent.prompt for name, member in assembly.members.items()}
-    result |= {
-        f"wevr/skills/{name}/SKILL.md": f"---\nname: {name}\ndescription: {json.dumps(skill.description)}\n---\n\n"
-        f"{skill.text}\n"
-        for name, skill in assembly.skills.items()
-    }
     result["wevr/opencode.json"] = config_text(assembly, taken, inline=False)
-    result["wevr/rules.json"] = json.dumps(rules(assembly, python, taken), separators=(",", ":")) + "\n"
+    team = rules(assembly, python, taken)
+    result["wevr/assembly.json"] = team.pop("assembly") + "\n"
+    result["wevr/rules.json"] = json.dumps(team, separators=(",", ":")) + "\n"
     # Line 2 reloads a plugin only when its own text changes, so that text carries a digest of the rest.
     digest = zlib.crc32("".join(result.values()).encode())
     result |= {

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from wevr_core.assembly import CONSULT_TOOL
+from wevr_core.assembly import CONSULT_TOOL, SKILL_TOOL
+from wevr_core.extensions import Skill
 from wevr_core.flows import Flow
 from wevr_core.host.names import MENU
 from wevr_core.model import Agent, Role
@@ -26,12 +27,18 @@ def move_text(flow: Flow, node: str) -> str:
     return f"call the {MENU}"
 
 
-def final_prompt(agent: Agent, flow: Flow | None, advisers: Sequence[Agent]) -> str:
+def final_prompt(agent: Agent, flow: Flow | None, advisers: Sequence[Agent], skills: Sequence[Skill]) -> str:
     lines = _primary(flow) if agent.role is Role.PRIMARY else _subagent(agent)
     if advisers:
         how = "as a subagent" if agent.role is Role.PRIMARY else f"with {CONSULT_TOOL}"
-        lines.append(f"Consult at any time, {how}: " + "; ".join(f"{a.name} ({a.description})" for a in advisers) + ".")
+        lines.append(f"Consult at any time, {how}: {_listed(advisers)}.")
+    if skills:
+        lines.append(f"Load these skills with {SKILL_TOOL}: {_listed(skills)}.")
     return "\n\n".join(filter(None, (agent.prompt.strip(), "\n".join([PRINCIPLES, *lines])))) + "\n"
+
+
+def _listed(offers: Sequence[Agent | Skill]) -> str:
+    return "; ".join(f"{offer.name} ({offer.description})" for offer in offers)
 
 
 def _primary(flow: Flow | None) -> list[str]:

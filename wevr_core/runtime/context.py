@@ -127,6 +127,16 @@ class RunContext:
             if stopped and (cap := flights.over_budget(desk, flight)):
                 raise WevrError(cap)
 
+    def skill(self, name: str) -> str:
+        skills, member = self._world.assembly.skills, self._world.assembly.members.get(self.agent or "")
+        if not (member and member.agent.skills):
+            raise WevrError(f"{self.agent or 'This agent'} may load no skills.")
+        if name not in skills:
+            raise WevrError(f"No pack has the skill {name!r}. {suggest(name, skills)}")
+        if self._world.rule(member.agent.name, "skill", name).effect == "deny":
+            raise WevrError(f"The user's rules deny the skill {name}.")
+        return skills[name].text
+
     def messages(self, session: str) -> list[Message]:
         host = self._world.host
         if not self._is_ours(directory := host.directory(session)):

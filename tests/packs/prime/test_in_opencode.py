@@ -34,7 +34,7 @@ def test_from_fresh_to_ship(stage, as_repo):
     script = {
         "prime-plan": [consult("prime-lib-reader"), plan("# No criteria\n"), "Done.", plan(PLAN)],
         "prime-lib-reader": ["It greets in English."],
-        "prime-plan-reviewer": [ToolCall("skill", {"id" if stage.line == 2 else "name": "review-plan"})],
+        "prime-plan-reviewer": [ToolCall("wevr_skill", {"name": "review-plan"})],
         "prime-build": [consult("prime-code-searcher"), write("app", "helo"), "Done.", write("app", "hello # TODO")],
         "prime-code-searcher": ["It is in README.md:1."],
         "prime-qa-reviewer": [ToolCall("todo_scan", {})],

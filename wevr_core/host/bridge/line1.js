@@ -70,12 +70,11 @@ function layer(config, link, state) {
 
   const ours = [...link.agents].filter(([, agent]) => agent.mode === "subagent").map(([id]) => id)
   const others = Object.keys(agents).filter((id) => !link.agents.has(id))
-  const skills = link.team.skills.map(({ name }) => name)
-  const hideTools = deny(link.tools.map(({ name }) => name))
-  for (const id of new Set(["build", "plan", ...others.filter((id) => agents[id].mode !== "subagent" && !["general", "explore", "title", "summary", "compaction"].includes(id))])) {
-    const hideSkills = skills.length && !denied(id, "skill") ? { "skil?": deny(skills) } : {}
-    agents[id] = { ...agents[id], permission: { ...asTable(agents[id]?.permission), ...hideSubagents(id, ours), ...hideSkills, ...hideTools } }
-  }
+  const hideTools = deny(link.team.tools.map(({ name }) => name))
+  // The global rules hide Wevr's tools, unless the user's rules for an agent bring them back. Each rule slows each request.
+  const hideAgain = (id) => (blocks[id]?.length ? hideTools : {})
+  for (const id of new Set(["build", "plan", ...others.filter((id) => agents[id].mode !== "subagent" && !["general", "explore", "title", "summary", "compaction"].includes(id))]))
+    agents[id] = { ...agents[id], permission: { ...asTable(agents[id]?.permission), ...hideSubagents(id, ours), ...hideAgain(id) } }
   config.mcp = { ...link.team.config.mcp, ...config.mcp }
   const added = Object.keys(link.team.config.mcp ?? {}).filter((name) => config.mcp[name] === link.team.config.mcp[name])
   config.permission = { ...asTable(config.permission), ...hideTools, ...deny(added.map((name) => `${name}_*`)) }
@@ -83,9 +82,8 @@ function layer(config, link, state) {
   for (const [id, { name, tools, calls, permission, ...agent }] of link.agents) {
     const { question, ...denials } = permission
     const own = Object.entries(asTable(agents[id]?.permission)).filter(([key]) => !(key in denials))
-    // The global rules hide Wevr's tools already, unless the user's rules for this agent bring them back.
-    const rules = { ...Object.fromEntries(own), ...denials, ...(own.length && hideTools), ...deny(Object.keys(config.mcp).map((server) => `${server}_*`)) }
-    for (const tool of tools.filter((tool) => link.tools.some(({ name }) => name === tool) || Object.keys(config.mcp).some((server) => tool.startsWith(`${server}_`)))) {
+    const rules = { ...Object.fromEntries(own), ...denials, ...hideAgain(id), ...deny(Object.keys(config.mcp).map((server) => `${server}_*`)) }
+    for (const tool of tools.filter((tool) => link.team.tools.some(({ name }) => name === tool) || Object.keys(config.mcp).some((server) => tool.startsWith(`${server}_`)))) {
       delete rules[tool]
       rules[tool] = lastRule(state.rules(id), tool)?.[2] ?? "allow"
       for (const [key, , effect] of state.rules(id)) if (key !== tool && matches(tool, key)) (delete rules[key], (rules[key] = effect))
@@ -95,8 +93,7 @@ function layer(config, link, state) {
     agents[id] = { ...agent, ...agents[id], mode: agent.mode, permission: rules }
   }
   if (link.defaultAgent && !agents[link.defaultAgent].disable) config.default_agent ??= link.defaultAgent
-  if (skills.length) config.skills = { ...config.skills, paths: [path.join(FOLDER, "skills"), ...(config.skills?.paths ?? [])] }
-  for (const { name, description } of link.commands) {
+  for (const { name, description } of link.team.commands) {
     const id = config.command?.[name] ? `wevr-${name}` : name
     // OpenCode runs any !`command` in the arguments that it pastes in. This placeholder takes none of them.
     config.command = { ...config.command, [id]: { description, template: "$9999" } }
@@ -120,7 +117,7 @@ function refereeHooks(link, host, state) {
     "chat.message": async ({ sessionID: session }, { message, parts }) => {
       const { agent } = message
       state.sessions.set(session, message)
-      link.startIn(IDLE_START)
+      link.startIn(PROMPTED_START)
       const isNew = state.unused.delete(session)
       const command = state.deferred.get(session)
       if (state.deferred.delete(session)) await command()
@@ -151,7 +148,7 @@ function refereeHooks(link, host, state) {
     // This hook does not say who is asking, so descriptions are shortened only while no other agent is at work.
     "tool.definition": async ({ toolID }, output) => {
       if (toolID !== "invalid") state.tools.add(toolID)
-      const own = link.tools.find(({ name }) => name === toolID)
+      const own = link.team.tools.find(({ name }) => name === toolID)
       if (own) output.jsonSchema = own.schema
       else if (state.busy.size && !state.outsiders.size && toolID in link.team.brief)
         output.description = [link.team.brief[toolID], ...(output.description.match(LOCAL_FACTS) ?? [])].join("\n")
@@ -219,7 +216,7 @@ export async function server({ client, directory }) {
   })
   const hooks = {
     ...refereeHooks(link, host, state),
-    tool: Object.fromEntries(link.tools.map((spec) => [spec.name, tool(spec)])),
+    tool: Object.fromEntries(link.team.tools.map((spec) => [spec.name, tool(spec)])),
     config: async (config) => layer(config, link, state),
     dispose: async () => link.close(),
   }

@@ -56,11 +56,14 @@ async function freshen(ctx, link, state) {
   if (state.busy.size || !link.stale) return
   link.load()
   await Promise.all([ctx.agent, ctx.tool, ctx.command].map((domain) => domain.reload()))
-  await yieldAgents(ctx, link, [...link.agents.keys()])
 }
+
+// The user's config is applied after every plugin, so a name of theirs shows only once a table has been rebuilt.
+const afterRebuild = (job) => void Promise.resolve().then(job).catch(() => {})
 
 async function register(ctx, link, state) {
   await ctx.agent.transform((editor) => {
+    afterRebuild(() => yieldAgents(ctx, link, editor))
     for (const [id, { mode, description, prompt, hidden, model, variant }] of link.agents)
       editor.update(id, (agent) => {
         Object.assign(agent, { mode, description, system: prompt, hidden: Boolean(hidden) })
@@ -70,7 +73,7 @@ async function register(ctx, link, state) {
     if (link.defaultAgent) editor.default(link.defaultAgent)
   })
   await ctx.tool.transform((editor) => {
-    for (const { name, description, schema } of link.tools)
+    for (const { name, description, schema } of link.team.tools)
       editor.add({
         name,
         description,
@@ -83,7 +86,8 @@ async function register(ctx, link, state) {
       })
   })
   await ctx.command.transform((editor) => {
-    for (const { name, description } of link.commands)
+    afterRebuild(() => yieldCommands(ctx, link, state))
+    for (const { name, description } of link.team.commands)
       editor.add({
         name: state.userCommands.has(name) ? `wevr-${name}` : name,
         description,
@@ -100,26 +104,21 @@ async function register(ctx, link, state) {
     for (const [name, { timeout, ...server }] of Object.entries(link.team.config.mcp ?? {}))
       if (!editor.get(name)) editor.set(name, { ...server, codemode: false, timeout: { startup: timeout, catalog: timeout, execution: timeout } })
   })
-  await ctx.skill.transform((editor) => {
-    for (const { name, description, text } of link.team.skills)
-      editor.add({ id: name, name, description, content: text, path: path.join(FOLDER, "skills", name, "SKILL.md"), autoinvoke: false })
-  })
 }
 
-// The user's config is applied after every plugin, so a name of theirs shows only once all is loaded.
-async function yieldAgents(ctx, link, ids) {
-  for (const id of ids.filter((id) => link.agents.get(id)?.mode === "primary" && !id.startsWith("wevr-"))) {
-    const found = await ctx.agent.get({ agentID: id }).then(({ data }) => data, () => null) // the user may have disabled it
-    const ours = link.agents.get(id)
-    if (!found || !ours || (found.system === ours.prompt && found.description === ours.description && found.mode !== "subagent")) continue
-    link.giveWay(id)
-    await ctx.agent.reload()
-  }
+// All transforms of one rebuild edit the same table, so it holds the user's fields too.
+async function yieldAgents(ctx, link, table) {
+  const theirs = [...link.agents].filter(([id, ours]) => {
+    const found = ours.mode === "primary" && !id.startsWith("wevr-") && table.get(id) // the user may have disabled it
+    return found && (found.system !== ours.prompt || found.description !== ours.description || found.mode === "subagent")
+  })
+  for (const [id] of theirs) link.giveWay(id)
+  if (theirs.length) await ctx.agent.reload()
 }
 
 async function yieldCommands(ctx, link, state) {
   const { data } = await ctx.command.list()
-  const clashes = link.commands.filter(({ name, description }) => !state.userCommands.has(name) && data.some((c) => c.name === name && c.description !== description))
+  const clashes = link.team.commands.filter(({ name, description }) => !state.userCommands.has(name) && data.some((c) => c.name === name && c.description !== description))
   for (const { name } of clashes) state.userCommands.add(name)
   if (clashes.length) await ctx.command.reload()
 }
@@ -131,7 +130,7 @@ function briefSchema({ properties, items, ...schema }, texts) {
 
 function trimRequest(link, event) {
   const { tools, system } = event
-  if (!link.agents.has(event.agent)) return link.tools.forEach(({ name }) => delete tools[name])
+  if (!link.agents.has(event.agent)) return link.team.tools.forEach(({ name }) => delete tools[name])
   for (const [name, tool] of Object.entries(tools))
     if (!link.shows(event.agent, name)) delete tools[name]
     else if (name === "shell" || name in link.team.brief) {
@@ -152,8 +151,6 @@ function trimRequest(link, event) {
     if (!tools.execute && part.text.startsWith("When you create a worktree")) return []
     return { ...part, text: guides.reduce((rest, guide) => rest.replace(guide.text, ""), part.text).trim() }
   })
-  const skills = link.team.skills.map(({ name, description }) => `- ${name}: ${description}`)
-  if (tools.skill && skills.length) tools.skill.description += `\nFurther skills:\n${skills.join("\n")}`
 }
 
 // A background command's output comes as a message of its own, which passes no tool hook.
@@ -172,12 +169,14 @@ async function referee(ctx, link, state) {
     throw new Error("Only the environment was wanted.")
   })
   await ctx.session.hook("prompt", async ({ sessionID: session, prompt }) => {
-    link.startIn(IDLE_START)
+    link.startIn(PROMPTED_START)
     const info = await ctx.session.get({ sessionID: session })
     wakeMeter(info)
-    if (!info.parentID) await freshen(ctx, link, state)
+    if (!info.parentID) {
+      delete state.catalog // prices and limits may have changed too
+      await freshen(ctx, link, state)
+    }
     const agent = info.agent ?? (await ctx.agent.list()).data[0]?.id
-    await yieldAgents(ctx, link, [agent])
     if (!link.agents.has(agent)) return
     const ahead = link.mayGoAhead(agent) && !amounts(info).some(Boolean)
     const heard = link[ahead ? "askLater" : "ask"]("message", { session, agent, text: prompt.text })
@@ -273,9 +272,6 @@ async function listen(ctx, link, state, signal) {
   const ended = (event) => (state.busy.delete(event.data.sessionID), meter(event))
   const interrupted = (event) => (tell("interrupted", event.data), ended(event))
   const handlers = {
-    "agent.updated": () => yieldAgents(ctx, link, [...link.agents.keys()]),
-    "command.updated": () => yieldCommands(ctx, link, state),
-    "model.updated": () => delete state.catalog,
     "session.step.started": meter,
     "session.step.ended": meter,
     "session.step.failed": meter,

@@ -18,7 +18,7 @@ const splitModel = (text) => {
   return { providerID, id, variant }
 }
 const SESSIONS = 200
-const [IDLE_START, REQUESTED_START] = [5000, 400]
+const [IDLE_START, PROMPTED_START, REQUESTED_START] = [5000, 20000, 400] // a prompt's timer matters only if no request follows
 const asSession = ({ id, title, agent, parentID, time, directory, location }) =>
   ({ id, title: title ?? "", agent: agent ?? "", parent: parentID ?? null, updated: time.updated / 1000, directory: directory ?? location.directory })
 
@@ -33,6 +33,7 @@ function projectSettings(directory) {
 // The agents and the rules come as one value, so the rules enforced always match the agents loaded.
 function loadTeam(directory) {
   const team = JSON.parse(read(path.join(FOLDER, "rules.json")))
+  team.assembly = fs.readFileSync(path.join(FOLDER, "assembly.json")) // only Python decodes it
   team.config = JSON.parse(read(path.join(FOLDER, "opencode.json")))
   for (const agent of Object.values(team.config.agent)) agent.prompt = read(path.join(FOLDER, agent.prompt.slice(6, -1)))
   const settings = projectSettings(directory)
@@ -68,8 +69,6 @@ class Link {
     this.team = loadTeam(this.directory)
     this.agents = new Map(Object.entries(this.team.agents).map(([id, rules]) => [id, { ...this.team.config.agent[id], ...rules }]))
     this.defaultAgent = this.team.config.default_agent
-    this.tools = this.team.tools
-    this.commands = this.team.commands
     this.startIn(IDLE_START)
   }
 
@@ -137,7 +136,7 @@ class Link {
       partial = lines.pop()
       for (const line of lines) if (line.startsWith("{")) this.receive(peer, JSON.parse(line))
     })
-    peer.send({ directory: this.directory, rules: { ...this.team, config: undefined } })
+    peer.send({ directory: this.directory, rules: { ...this.team, assembly: String(this.team.assembly), config: undefined } })
     for (const send of this.held.splice(0)) send()
     return peer
   }
