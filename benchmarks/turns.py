@@ -1,7 +1,7 @@
-"""Time two programs that take turns on the whole machine, so that both meet the same noise.
+"""Time programs that take turns on the whole machine, so that all meet the same noise.
 
 A shared machine's speed drifts by a fifth from one second to the next, which hides a difference of 2% between two
-runs in a row. Here one program runs while the other is stopped, and each is charged only for its own turns.
+runs in a row. Here one program runs while the others are stopped, and each is charged only for its own turns.
 """
 
 import os
