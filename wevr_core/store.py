@@ -1,6 +1,7 @@
 """One SQLite store for each repository: append-only events, each run's latest state, and running totals of usage."""
 
 import json
+import os
 import sqlite3
 import sys
 import threading
@@ -111,6 +112,9 @@ class Store:
     def transaction(self) -> Iterator[sqlite3.Connection]:
         with self._lock:
             try:
+                # An open store would still take writes while the snapshots beside it fail.
+                if not os.access(self.path.parent, os.W_OK) and self.path.parent.exists():
+                    raise Unavailable(self.path, "its folder is read-only")
                 if self._file() != self._opened:
                     self.close()
                 with self._db or self._open() as db:

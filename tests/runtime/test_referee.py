@@ -2,7 +2,9 @@
 
 import itertools
 import os
-from unittest.mock import Mock
+from contextlib import suppress
+from pathlib import Path
+from unittest.mock import DEFAULT, Mock
 
 import pytest
 
@@ -10,6 +12,7 @@ from wevr_core import WevrError, local_context
 from wevr_core.host.calls import read_call
 from wevr_core.host.methods import Methods
 from wevr_core.project import Tree
+from wevr_core.runtime.primary import hear
 from wevr_core.runtime.referee import Referee
 from wevr_core.runtime.run import Refusal
 from wevr_core.runtime.world import Call, Host, World
@@ -18,6 +21,7 @@ from wevr_core.testing import assemble
 
 IDS = (f"id{number}" for number in itertools.count())
 FULL = Mock(side_effect=WevrError("the disk is full"))
+UNWRITABLE = Mock(side_effect=Unavailable(Path("store.db"), "the disk is full"))
 
 
 class Session:
@@ -113,9 +117,11 @@ def test_a_stop_that_cannot_be_stored_says_why_and_does_not_prompt_the_primary(r
     session = open_in(root, "debug").approve()
     session.reply(session.start("fixer"))
     session.write(session.start("reporter"), report(root), "# Report\n")
-    monkeypatch.setattr(Store, "save", Mock(side_effect=Unavailable(root, "the disk is full")))
+    monkeypatch.setattr(Store, "save", UNWRITABLE)
     outcome = session.referee.command(session.id, "debug", "wevr-stop", "")
     assert "the disk is full" in outcome.show and not outcome.tell
+    monkeypatch.setattr(Store, "state", UNWRITABLE)
+    assert "the disk is full" in session.referee.command("another", "debug", "wevr-stop", "").show
 
 
 @pytest.mark.parametrize("pause", ["Esc", "Make it smaller"])
@@ -325,6 +331,77 @@ def test_the_users_words_and_the_costs_wait_for_a_store_that_cannot_be_opened(ro
     run = referee.desk("s", "compose").run
     assert (run.goal, run.request) == ("Add a greeting", "Add a greeting\n\nIn French\n\nGo on")
     assert [event.data["cost"] for event in referee.world.store.events("usage")] == [2]
+
+
+def test_a_message_does_not_overtake_one_that_is_owed(root, monkeypatch):
+    session = open_in(root, "compose").approve()
+    methods, who = Methods(session.referee, {"agents": {}}), {"session": session.id, "agent": "compose"}
+    failing_twice = Mock(side_effect=[UNWRITABLE.side_effect] * 2 + [DEFAULT] * 3, wraps=hear)
+    monkeypatch.setattr("wevr_core.runtime.primary.hear", failing_twice)
+    for text in "One", "Two", "Three":
+        with suppress(Unavailable):
+            methods.answer("message", who | {"text": text})
+    assert session.run.notes == ["One", "Two", "Three"]
+
+
+def test_an_owed_event_that_fails_for_another_reason_is_reported_once_and_blocks_nothing(root, monkeypatch):
+    session = open_in(root, "compose")
+    methods, who = Methods(session.referee, {"agents": {}}), {"session": session.id, "agent": "compose"}
+    methods.world.host.notify = notify = Mock()
+    with monkeypatch.context() as patch:
+        patch.setattr(Store, "save", UNWRITABLE)
+        for name in "bad", "good":
+            with pytest.raises(Unavailable):
+                methods.answer("usage", who | {"id": name, "model": "a/b", "cost": 2, "tokens": {}})
+    monkeypatch.setattr(session.referee, "usage", Mock(side_effect=[ValueError("no cost"), None]))
+    for _ in range(2):
+        methods.answer("turn", who)
+    notify.assert_called_once_with(session.id, "Wevr lost an earlier usage event: no cost")
+    assert [call.kwargs["id"] for call in session.referee.usage.call_args_list] == ["bad", "good"]
+
+
+@pytest.mark.parametrize("lost", ["request", "answer", "reply"])
+def test_while_the_store_cannot_be_written_each_refusal_says_so(root, monkeypatch, lost):
+    session = open_in(root, "compose")
+    methods, who = Methods(session.referee, {"agents": {}}), {"session": session.id, "agent": "compose"}
+    methods.world.host.abort = abort = Mock()
+    gate, step = ("question", {"questions": []}), ("subagent", {"agent": "compose-researcher"})
+
+    def call(tool, given):
+        return methods.answer("before", who | {"tool": tool, "call": next(IDS), "input": given})
+
+    if lost == "request":
+        who["session"] = "new"
+    elif lost == "reply":
+        session.start("researcher")
+    else:
+        session.reply(session.start("researcher"), "VERDICT: SIMPLE")
+        call(*gate)
+    with monkeypatch.context() as patch:
+        patch.setattr(Store, "save", UNWRITABLE)
+        with pytest.raises(Unavailable):
+            methods.answer("message", who | {"text": "Greet"}) if lost == "request" else methods.answer("turn", who)
+        for move in [gate, step, ("subagent", {"agent": "compose-coder"})] * 4:
+            assert not abort.called
+            with pytest.raises(Unavailable, match="the disk is full"):
+                call(*move)
+    abort.assert_called_once_with(who["session"])
+    assert call(*(gate if lost == "answer" else step))
+
+
+@pytest.mark.parametrize("locked_at", ["start", "reply"])
+def test_a_state_folder_that_turns_read_only_halts_the_run_and_costs_it_no_diff(root, monkeypatch, locked_at):
+    session = open_in(root, "compose").approve()
+    if locked_at == "reply":
+        session.write(coder := session.start("coder"), "app.py", "x = 2\n")
+    with monkeypatch.context() as patch, pytest.raises(Unavailable, match="its folder is read-only"):
+        patch.setattr(os, "access", lambda _, mode: mode != os.W_OK)  # File modes would not bind root.
+        patch.setattr(Tree, "snapshot", FULL)
+        session.reply(coder) if locked_at == "reply" else session.start("coder")
+    session.referee.turn(session.id, "compose")
+    session.write(coder := session.start("coder"), "app.py", "x = 2\n")
+    session.reply(coder)
+    assert (session.run.node, session.run.uncompared, session.run.touched) == ("tester", "", ["app.py"])
 
 
 def test_a_subagent_that_never_got_its_handover_gives_no_verdict(root):

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from wevr_core.host.calls import filter_matches, read_call, without_wake_up, write_call
@@ -22,26 +21,37 @@ class Methods:
         self.turn, self.idle, self.retry = referee.turn, referee.idle, referee.retry
         self.interrupted, self.compacted = referee.interrupted, referee.compacted
         self._owed: list[tuple[str, Json]] = []
-        """The user's words and the costs that could not be stored. Nobody will report them a second time."""
+        """The user's words, the turns and the costs that could not be stored. Nobody will report them a second time."""
         self._catching_up = threading.Lock()
 
     def answer(self, method: str, params: Json) -> object:
-        if self._owed:
-            self.catch_up(params["session"])
+        behind = self.catch_up(params["session"]) if self._owed else None
+        waits = method in ("usage", "turn") or (method == "message" and self.referee.is_primary(params["agent"]))
         try:
+            # Nothing overtakes what is owed, and no call is judged by a run that is out of date.
+            if behind and (waits or method == "before"):
+                raise behind
             return getattr(self, method)(**params)
-        except Unavailable:
-            if method == "usage" or (method == "message" and self.referee.is_primary(params["agent"])):
+        except Unavailable as error:
+            if method == "before":
+                self.referee.count_refusal(params["session"], params["agent"], error)
+            elif waits:
                 self._owed.append((method, params))
             raise
 
-    def catch_up(self, session: str | None = None) -> None:
-        """Store what is owed: all costs, and this session's messages, which must keep their place among its moves."""
-        with self._catching_up, suppress(Unavailable):
+    def catch_up(self, session: str | None = None) -> Unavailable | None:
+        """Store what is owed, or return why not: all costs, and this session's events, which must keep their order."""
+        with self._catching_up:
             for method, params in list(self._owed):
                 if method == "usage" or params["session"] == session:
-                    getattr(self, method)(**params)
+                    try:
+                        getattr(self, method)(**params)
+                    except Unavailable as error:
+                        return error
+                    except Exception as error:  # Waiting will not cure it.
+                        self.world.host.notify(params["session"], f"Wevr lost an earlier {method} event: {error}")
                     self._owed.remove((method, params))
+        return None
 
     def message(self, session: str, agent: str, text: str) -> Json:
         return self.referee.message(session, agent, text)._asdict()

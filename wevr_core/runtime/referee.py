@@ -93,14 +93,19 @@ class Referee:
 
     def message(self, session: str, agent: str, text: str) -> Opening:
         self.world.forget_rules()
+        opening = (self._primary_message if self.is_primary(agent) else self._subagent_message)(session, agent, text)
         self._refusals.pop(session, None)
-        if self.is_primary(agent):
-            desk = self.desk(session, agent)
-            with desk.move():
-                desk.cancel.clear()
-                if not desk.flights():  # Another process may have moved the run on.
-                    desk.reload()
-                return Opening(note=primary.hear(desk, text))
+        return opening
+
+    def _primary_message(self, session: str, agent: str, text: str) -> Opening:
+        desk = self.desk(session, agent)
+        with desk.move():
+            desk.cancel.clear()
+            if not desk.flights():  # Another process may have moved the run on.
+                desk.reload()
+            return Opening(note=primary.hear(desk, text))
+
+    def _subagent_message(self, session: str, agent: str, text: str) -> Opening:
         if not (ticket := TICKET.search(text)) or not self.is_primary(
             ticket[2] if ticket[2] in self.world.assembly.members else None
         ):
@@ -133,14 +138,17 @@ class Referee:
         try:
             decision = (self._primary_call if self.is_primary(agent) else self._subagent_call)(session, agent, call)
         except Refusal as refusal:
-            self._refusals[session] += 1
-            if self._refusals[session] == MAX_REFUSALS:
-                self.world.host.notify(session, f"{agent} was stopped after {MAX_REFUSALS} refused calls. {refusal}")
-            if self._refusals[session] >= MAX_REFUSALS:
-                self.world.host.abort(session)
+            self.count_refusal(session, agent, refusal)
             raise
         self._refusals.pop(session, None)
         return decision
+
+    def count_refusal(self, session: str, agent: str, why: Exception) -> None:
+        self._refusals[session] += 1
+        if self._refusals[session] == MAX_REFUSALS:
+            self.world.host.notify(session, f"{agent} was stopped after {MAX_REFUSALS} refused calls. {why}")
+        if self._refusals[session] >= MAX_REFUSALS:
+            self.world.host.abort(session)
 
     def _primary_call(self, session: str, agent: str, call: Call) -> Question | Launch | None:
         desk = self.desk(session, agent)
@@ -283,10 +291,10 @@ class Referee:
         return packs.tool(self.world, self.desk_of(session), session, agent, name, arguments)
 
     def command(self, session: str, agent: str | None, name: str, text: str) -> Outcome:
-        desk = self.desk(session, agent) if agent and self.is_primary(agent) else self.desk_of(session)
-        if desk:
-            desk.cancel.clear()
         try:
+            desk = self.desk(session, agent) if agent and self.is_primary(agent) else self.desk_of(session)
+            if desk:
+                desk.cancel.clear()
             result = packs.command(self.world, desk, session, name, text)
             if isinstance(result, Start):
                 return self._start(session, result)
