@@ -112,9 +112,6 @@ class Store:
     def transaction(self) -> Iterator[sqlite3.Connection]:
         with self._lock:
             try:
-                # An open store would still take writes while the snapshots beside it fail.
-                if not os.access(self.path.parent, os.W_OK) and self.path.parent.exists():
-                    raise Unavailable(self.path, "its folder is read-only")
                 if self._file() != self._opened:
                     self.close()
                 with self._db or self._open() as db:
@@ -154,6 +151,9 @@ class Store:
 
     def save(self, events: Sequence[Event], state: Json | None = None) -> None:
         """Append events and, with them or not at all, replace a run's state. A usage `id` is counted only once."""
+        # An open store would still take writes while the snapshots beside it fail.
+        if not os.access(self.path.parent, os.W_OK) and os.path.exists(self.path.parent):
+            raise Unavailable(self.path, "its folder is read-only")
         try:
             with self.transaction() as db:
                 for event in events:

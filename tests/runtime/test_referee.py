@@ -394,10 +394,12 @@ def test_a_state_folder_that_turns_read_only_halts_the_run_and_costs_it_no_diff(
     session = open_in(root, "compose").approve()
     if locked_at == "reply":
         session.write(coder := session.start("coder"), "app.py", "x = 2\n")
-    with monkeypatch.context() as patch, pytest.raises(Unavailable, match="its folder is read-only"):
+    with monkeypatch.context() as patch:
         patch.setattr(os, "access", lambda _, mode: mode != os.W_OK)  # File modes would not bind root.
         patch.setattr(Tree, "snapshot", FULL)
-        session.reply(coder) if locked_at == "reply" else session.start("coder")
+        with pytest.raises(Unavailable, match="its folder is read-only"):
+            session.reply(coder) if locked_at == "reply" else session.start("coder")
+        assert "coder" in session.referee.command(session.id, "compose", "wevr-status", "").show
     session.referee.turn(session.id, "compose")
     session.write(coder := session.start("coder"), "app.py", "x = 2\n")
     session.reply(coder)
