@@ -2,11 +2,11 @@
 
 import ast
 import re
+from graphlib import TopologicalSorter
+from importlib import import_module
 from pathlib import Path
 
 import pytest
-
-import wevr_core
 
 ROOT = Path(__file__).parents[1]
 CORE = ROOT / "wevr_core"
@@ -20,15 +20,19 @@ LAYERS = """
 UPWARD = {("context", "runtime")}
 """`local_context` imports the runtime when it is called."""
 OPENCODES = re.compile(
-    r"OPENCODE_|\b(opencode|tui|cli)\.json|\.opencode\b|^plugins?(/|$)|`opencode | /agents\b|question tool|questions: "
-    r"|subagent_type|apply_patch|webfetch|websearch|todowrite|oldString|(session|provider|model)ID"
+    r"OPENCODE_|\b(opencode|tui|cli)\.json|\.opencode\b|^plugins?(/|$)|`opencode | /(agents|compact)\b"
+    r"|question tool|questions: |subagent_type|apply_patch|webfetch|websearch|todowrite|oldString|limit\.context"
+    r"|(session|provider|model)ID"
 )
 """Its variables, files, commands, tools and keys, as far as they are no ordinary words."""
 
 
-def imports(file):
+def imports(file, for_types=True):
     """Each import's module and the name taken from it, wherever in the file it stands."""
-    for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+    source = file.read_text("utf-8")
+    for node in ast.walk(
+        ast.parse(source if for_types else re.sub(r"(?<=if TYPE_CHECKING:)(\n    .+)+", " ...", source))
+    ):
         if isinstance(node, ast.Import):
             yield from ((alias.name, "") for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -50,12 +54,26 @@ def test_imports_in_the_core_go_one_way():
     assert upward == UPWARD
 
 
+def test_the_cores_modules_form_no_cycle_but_through_the_context():
+    """A pack's function gets a `RunContext`, through which it may call another pack's."""
+    files = {
+        ".".join(f.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): f for f in CORE.rglob("*.py")
+    }
+    graph = {}
+    for own, file in files.items():
+        used = {f"{m}.{name}" if f"{m}.{name}" in files else m for m, name in imports(file, for_types=False)}
+        graph[own] = used & files.keys() - {own}
+    for caller in "wevr_core.context", "wevr_core.runtime.packs":
+        graph[caller].remove("wevr_core.runtime.context")
+    assert set(TopologicalSorter(graph).static_order()) == set(files)
+
+
 @pytest.mark.parametrize("pack", PACKS, ids=lambda pack: pack.name)
 def test_a_pack_imports_only_itself_and_the_public_api(pack):
     used = {pair for file in pack.rglob("*.py") for pair in imports(file) if pair[0].startswith("wevr_")}
     assert {module for module, _ in used if module.split(".")[0] != pack.name} <= PUBLIC
-    names = {name for module, name in used if module == "wevr_core" and f"wevr_core.{name}" not in PUBLIC}
-    assert names <= set(wevr_core.__all__)
+    names = {(module, name) for module, name in used if module in PUBLIC and name and f"{module}.{name}" not in PUBLIC}
+    assert not [(module, name) for module, name in names if name not in import_module(module).__all__]
 
 
 def test_the_core_names_no_pack():

@@ -26,6 +26,7 @@ from wevr_core.model import (
     DIFF,
     END,
     FEEDBACK,
+    GATE_CHARACTERS,
     STOP,
     THEME_KEYS,
     Agent,
@@ -46,11 +47,11 @@ from wevr_core.replies import verdict as read_verdict
 
 __version__ = "0.1.0"
 __all__ = [
-    "ADDS_UP", "API_VERSION", "CHECKS", "DIFF", "END", "FEEDBACK", "STOP", "THEME_KEYS", "USER_ONLY", "Action", "Agent",
-    "Approve", "Briefing", "CheckSource", "Choice", "CliCommand", "Command", "Context", "Control", "Event", "Gate",
-    "Json", "Listener", "McpServer", "Message", "Next", "Options", "OutputPath", "Problem", "Retry", "Role", "Routes",
-    "RunView", "Session", "Skill", "Start", "Theme", "Tier", "Tool", "WevrError", "Workflow", "__version__",
-    "hookimpl", "local_context", "prompt", "read_verdict", "suggest",
+    "ADDS_UP", "API_VERSION", "CHECKS", "DIFF", "END", "FEEDBACK", "GATE_CHARACTERS", "STOP", "THEME_KEYS", "USER_ONLY",
+    "Action", "Agent", "Approve", "Briefing", "CheckSource", "Choice", "CliCommand", "Command", "Context", "Control",
+    "Event", "Gate", "Json", "Listener", "McpServer", "Message", "Next", "Options", "OutputPath", "Problem", "Retry",
+    "Role", "Routes", "RunView", "Session", "Skill", "Start", "Theme", "Tier", "Tool", "WevrError", "Workflow",
+    "__version__", "hookimpl", "local_context", "prompt", "read_verdict", "suggest",
 ]  # fmt: skip
 
 

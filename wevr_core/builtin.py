@@ -23,7 +23,7 @@ def wevr_tiers() -> Iterator[Tier]:
 def wevr_tools() -> Iterator[Tool]:
     yield Tool("wevr_git", git_history, roles=(Role.READER,))
     yield Tool(CONSULT_TOOL, consult, seconds=3600)
-    yield Tool(SKILL_TOOL, skill)
+    yield Tool(SKILL_TOOL, skill, seconds=3600)  # The user may be asked first.
 
 
 @hookimpl

@@ -163,7 +163,7 @@ class Context(Protocol):
         """
 
     def skill(self, name: str) -> str:
-        """The text of any pack's skill, if the calling agent has `skills` and the user's rules do not deny it."""
+        """The text of any pack's skill, if the calling agent has `skills` and the user's rules allow it."""
 
     def messages(self, session: str) -> list[Message]:
         """The transcript of a session of this project."""

@@ -15,9 +15,11 @@ STOP = "<stop>"
 FEEDBACK = "<feedback>"
 """A gate's optional route for a typed answer. Without one, the step before runs again with the feedback."""
 CHECKS = "checks"
+"""As a node: the project's checks decide, PASS or FAIL. In `Agent.sees`: their results."""
 CHECK_KINDS = ("types", "lint", "build", "test")
 """The kinds of check that Wevr detects, in the order in which they run."""
-"""As a node: the project's checks decide, PASS or FAIL. In `Agent.sees`: their results."""
+GATE_CHARACTERS = 4000
+"""How much of an action's text the gate after it shows. A pack words it for the user, so it is not summed up."""
 DIFF = "diff"
 """In `Agent.sees`: the run's source changes so far."""
 DONE = "DONE"
@@ -70,7 +72,7 @@ class Agent(Named):
     web: bool = field(default=False, kw_only=True)
     """Whether it may fetch and search the web."""
     skills: bool = field(default=False, kw_only=True)
-    """Whether it sees and may load OpenCode's skills."""
+    """Whether it sees and may load skills: the user's own, and those of packs."""
     tools: tuple[str, ...] = field(default=(), kw_only=True)
     """Pack tools that it gets, if their pack is installed. A writer may also name MCP tools, such as `linear_*`."""
     callers: tuple[str, ...] = field(default=(), kw_only=True)

@@ -6,15 +6,12 @@ from pathlib import Path
 
 from attrs import asdict
 
-from wevr_core import Context, Problem, WevrError
+from wevr_core import GATE_CHARACTERS, Context, Problem, WevrError
 from wevr_core.project import Check, git, work
 from wevr_core.tasks import Task, TaskList
 from wevr_pilot.loop import Loop, as_checks
 from wevr_pilot.options import Pilot
 from wevr_pilot.records import VERSION, Plan, Scope, read, refused, scope_of
-
-GATE_CHARACTERS = 4000
-"""A gate cuts a longer text, and the user must see all that they accept."""
 
 
 def propose(ctx: Context) -> tuple[str, str]:
@@ -29,7 +26,7 @@ def propose(ctx: Context) -> tuple[str, str]:
     slug = "-".join(re.findall("[a-z0-9]+", scope.goal.lower())[:5])[:40].strip("-")
     name = f"pilot/{slug}-{ctx.run.id}" if slug else f"pilot/{ctx.run.id}"
     ctx.data.update(version=VERSION, id=ctx.run.id, scope=asdict(scope), branch=name)
-    if len(text := scope.describe()) > GATE_CHARACTERS:
+    if len(text := scope.describe()) > GATE_CHARACTERS:  # The user must see all that they accept.
         ctx.notify(f"The proposed scope:\n{text}")
     return "VALID", text
 

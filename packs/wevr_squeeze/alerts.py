@@ -45,7 +45,7 @@ class Alerts:
     def _pressure(self, fill: float, calls: int, primary: bool) -> Iterator[str]:
         if (passed := max((level for level in FILLS if fill >= level), default=0)) > self.fill:
             self.fill = passed
-            yield f"The context is {fill:.0f}% full.{' /compact makes room.' * primary}"
+            yield f"The context is {fill:.0f}% full.{' Compact the session to make room.' * primary}"
         if fill >= HALF_FULL and (passed := max((level for level in CALLS if calls >= level), default=0)) > self.calls:
             self.calls = passed
             yield f"{calls} tool calls are in a context that is {fill:.0f}% full."

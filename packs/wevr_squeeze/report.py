@@ -47,7 +47,9 @@ def status(ctx: Context, detail: bool) -> str:
         f"SessionEfficiency {graded(scores['session_efficiency'])}"
     ]
     if not window:
-        lines.append(f"OpenCode knows no context window for {scores['model']}. Set its limit.context there.")
+        lines.append(
+            f"OpenCode knows no context window for {scores['model']}. Give it a context limit in OpenCode's config."
+        )
     if detail:
         for title, weights in (("ResourceHealth", RESOURCE), ("SessionEfficiency", EFFICIENCY)):
             lines.append(title)

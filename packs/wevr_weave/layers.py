@@ -51,7 +51,7 @@ def _last_line(text: str) -> str:
 
 def _row(name: str, result: Result) -> Row:
     own = "-m wevr_weave.web " in result.check.command
-    label = "" if own else result.check.command + f" (in {result.check.folder})" * (result.check.folder != ".")
+    label = "" if own else result.check.label
     if result.status in ("failed", "timeout"):
         return Row(name, "FAILED", label, result.output.strip())
     if result.status == "passed":

@@ -35,7 +35,7 @@ class Pack:
     @hookimpl
     def wevr_workflows():
         gate = {"go": Approve(Loop.node("task")), "stop": STOP}
-        yield Workflow("job", {"go?": gate, **Loop.table("builder", done=END, blocked="go?", attempts=2)})
+        yield Workflow("job", {"go?": gate, **Loop.table("builder", done=END, blocked="go?")})
 
     @staticmethod
     @hookimpl
@@ -66,7 +66,7 @@ class Killed(BaseException):
 class Job:
     def __init__(self, root, tasks, host=None, settings=""):
         self.root, self.briefs = root, []
-        self.world = World(assemble(Pack, settings=settings), root, host or Host())
+        self.world = World(assemble(Pack, settings=f"limits.attempts = 2\n{settings}"), root, host or Host())
         self.desk = Desk(self.world, "session", "job")
         primary.start(self.desk, "job", "Do it", {"tasks": TaskList("job", "plan", in_order(tasks)).dump()})
 

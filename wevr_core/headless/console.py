@@ -11,8 +11,9 @@ from wevr_core.assembly import Assembly
 from wevr_core.context import Event
 from wevr_core.headless.outcome import Halt, Outcome
 from wevr_core.model import DONE, Json
-from wevr_core.replies import shorten, summary
+from wevr_core.replies import summary
 from wevr_core.runtime.run import Run
+from wevr_core.views import timeline
 
 FORMAT = 1
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -28,21 +29,13 @@ def describe(event: Event) -> str:
     data = event.data
     match event.kind:
         case "started":
-            return f"Run {event.run}, {data['workflow']}: {data['goal']}"
-        case "step":
-            return f"{data['step']}..." + f" (attempt {data['attempt']})" * bool(data["attempt"] > 1)
-        case "verdict" if data["outcome"] != DONE:
-            return f"{data['step']}: {data['outcome']}" + f" ({data['why']})" * bool(data["why"])
-        case "failure":
-            return f"{data['step']} gave no result: {data['what']}"
-        case "answer":
-            return f"{data['question']} {shorten(data['answer'], 200)}" + " (pre-approved)" * bool(data["preapproved"])
-        case "checking" if data["commands"]:
-            return f"Checking: {'; '.join(data['commands'])}"
-        case "checks":
-            return "; ".join(f"{result['check']}: {result['status']}" for result in data["results"])
-        case "notice" | "lapsed":
-            return str(data.get("text") or data["why"])
+            return f"Run {event.run}. {timeline.line(event)}"
+        case "verdict" if data["outcome"] == DONE:
+            return ""
+        case "notice":
+            return str(data["text"])
+        case "step" | "verdict" | "failure" | "answer" | "checking" | "checks" | "lapsed":
+            return timeline.line(event)
     return ""
 
 

@@ -41,6 +41,9 @@ class OpenCode(Host):
     def rules(self, agent: str) -> list[Rule]:
         return [Rule(ACTIONS.get(action, action), *rest) for action, *rest in self.wire.ask("rules", agent=agent)]
 
+    def permit(self, session: str, action: str, resource: str) -> None:
+        self.wire.ask("permit", session=session, action=action, resource=resource)
+
     def environment(self, session: str, agent: str) -> Mapping[str, str]:
         found = self.wire.ask("environment", session=session, agent=agent)
         return {name: value for name, value in found.items() if value is not None}

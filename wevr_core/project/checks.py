@@ -61,6 +61,10 @@ class Check:
     command: str
     folder: str = "."
 
+    @property
+    def label(self) -> str:
+        return self.command if self.folder == "." else f"{self.command} (in {self.folder})"
+
 
 @attrs.frozen
 class Result:

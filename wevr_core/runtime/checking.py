@@ -21,10 +21,6 @@ RED = ("failed", "timeout")
 UNCHECKED = "Unchecked: the project has no check of its own that ran."
 
 
-def label(check: Check) -> str:
-    return check.command if check.folder == "." else f"{check.command} (in {check.folder})"
-
-
 def find(world: World, desk: Desk | None) -> list[Check]:
     """The detected checks and those of packs, with `[checks]` in place of each kind that it names."""
     chosen = world.assembly.settings.checks
@@ -73,14 +69,14 @@ def refresh(desk: Desk) -> str:
     if not stale and not run.uncompared:
         return now
     checks = list(
-        dict.fromkeys([*(r.check for r in run.checks if label(r.check) in run.baseline), *find(desk.world, desk)])
+        dict.fromkeys([*(r.check for r in run.checks if r.check.label in run.baseline), *find(desk.world, desk)])
     )
-    run.log("checking", commands=[label(check) for check in checks])
+    run.log("checking", commands=[check.label for check in checks])
     desk.checkpoint()
     run.checks = execute(desk.world, desk, desk.session, checks)
     run.checked_tree, run.retest = now, False  # What changes while they run has not been checked.
     changes.note_check_output(desk, after := changes.snapshot(desk))
-    results = [{"check": label(r.check), "status": r.status, "seconds": round(r.seconds, 1)} for r in run.checks]
+    results = [{"check": r.check.label, "status": r.status, "seconds": round(r.seconds, 1)} for r in run.checks]
     run.log("checks", results=results, baseline=run.base_tree is None)
     return after
 
@@ -90,17 +86,17 @@ def take_baseline(desk: Desk) -> None:
     run = desk.run
     if run.base_tree is None:
         run.base_tree = run.agreed_tree = refresh(desk)
-        run.baseline = {label(result.check): result.status for result in run.checks}
-        run.baseline_failures = {label(result.check): list(result.failures) for result in run.checks}
+        run.baseline = {result.check.label: result.status for result in run.checks}
+        run.baseline_failures = {result.check.label: list(result.failures) for result in run.checks}
 
 
 def new_failures(run: Run, result: Result) -> list[str]:
     """What has begun to fail in a check that was red already."""
-    return newly_failing(run.baseline_failures.get(label(result.check), ()), result.failures)
+    return newly_failing(run.baseline_failures.get(result.check.label, ()), result.failures)
 
 
 def was_red(run: Run, result: Result) -> bool:
-    return result.status in RED and run.baseline.get(label(result.check)) in RED and not new_failures(run, result)
+    return result.status in RED and run.baseline.get(result.check.label) in RED and not new_failures(run, result)
 
 
 def broken(run: Run) -> list[Result]:
@@ -109,16 +105,16 @@ def broken(run: Run) -> list[Result]:
         result
         for result in run.checks
         if (result.status in RED and not was_red(run, result))
-        or (result.status in ("empty", "skipped") and run.baseline.get(label(result.check)) in ("passed", *RED))
+        or (result.status in ("empty", "skipped") and run.baseline.get(result.check.label) in ("passed", *RED))
     ]
 
 
 def hold_for_old_failures(run: Run) -> None:
-    old = [label(r.check) for r in run.checks if was_red(run, r) and label(r.check) not in run.waived]
+    old = [r.check.label for r in run.checks if was_red(run, r) and r.check.label not in run.waived]
     if old:
-        slow = [label(r.check) for r in run.checks if r.status == "timeout" and label(r.check) in old]
+        slow = [r.check.label for r in run.checks if r.status == "timeout" and r.check.label in old]
         cure = "In wevr.toml, raise limits.check_seconds or name a quicker command under [checks]."
-        named = list(dict.fromkeys(name for r in run.checks if label(r.check) in old for name in r.failures))
+        named = list(dict.fromkeys(name for r in run.checks if r.check.label in old for name in r.failures))
         lines = [f"Timed out: {'; '.join(slow)}. {cure}"] * bool(slow) + [f"Failing: {some(named, 5)}"] * bool(named)
         run.hold = Hold("red", "\n".join(lines), tuple(old))
 
@@ -144,11 +140,11 @@ def describe(run: Run, *, output: bool) -> str:
         if new := new_failures(run, result):
             state += f". It was red before the run, but these failures are new: {some(new, 10)}"
         elif was_red(run, result):
-            state += ", as before the run" + ("; the user accepted that" if label(result.check) in run.waived else "")
+            state += ", as before the run" + ("; the user accepted that" if result.check.label in run.waived else "")
         elif result in against and result.status not in RED:
             state += ", though it ran before the change, so it counts as failed"
-        lines.append(f"- {label(result.check)}: {state}")
-        accepted = result.failures and was_red(run, result) and label(result.check) in run.waived
+        lines.append(f"- {result.check.label}: {state}")
+        accepted = result.failures and was_red(run, result) and result.check.label in run.waived
         if output and result.status in RED and not accepted:
             lines.append(result.output.strip())
     return "\n".join(lines)

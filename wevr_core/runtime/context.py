@@ -109,8 +109,7 @@ class RunContext:
         advisers = world.assembly.members[self.agent].consults if self.agent else ()
         if desk is None or agent not in advisers:
             raise WevrError(f"{self.agent or 'This agent'} cannot consult {agent!r}. {suggest(agent, advisers)}")
-        if world.rule(self.agent or "", "delegate", agent).effect == "deny":
-            raise WevrError(f"The user's rules deny starting {agent}.")
+        self._obey("delegate", agent, f"starting {agent}")
         if len(desk.consults) >= flights.MAX_SWARM:
             raise WevrError("Too many advisers are at work. Go on without one.")
         if desk.cancel.is_set():
@@ -133,9 +132,19 @@ class RunContext:
             raise WevrError(f"{self.agent or 'This agent'} may load no skills.")
         if name not in skills:
             raise WevrError(f"No pack has the skill {name!r}. {suggest(name, skills)}")
-        if self._world.rule(member.agent.name, "skill", name).effect == "deny":
-            raise WevrError(f"The user's rules deny the skill {name}.")
+        self._obey("skill", name, f"the skill {name}")
         return skills[name].text
+
+    def _obey(self, action: str, resource: str, what: str) -> None:
+        """OpenCode does not see this use, so it cannot apply the user's rules to it."""
+        effect = self._world.rule(self.agent or "", action, resource).effect
+        if effect == "deny":
+            raise WevrError(f"The user's rules deny {what}.")
+        if effect == "ask":
+            try:
+                self._world.host.permit(self.session, action, resource)
+            except WevrError as error:
+                raise WevrError(f"The user has not allowed {what}. {error}".strip()) from None
 
     def messages(self, session: str) -> list[Message]:
         host = self._world.host

@@ -64,7 +64,7 @@ def _checks(desk: Desk, agent: Agent, back: str) -> Sections:
         yield f"the project's checks, run by Wevr{again}{back}", results
     elif agent.role is Role.RUNNER:
         found = checking.find(desk.world, desk)
-        yield "the project's checks, not yet run", "\n".join(f"- {checking.label(check)}" for check in found)
+        yield "the project's checks, not yet run", "\n".join(f"- {check.label}" for check in found)
 
 
 def _terms(desk: Desk, agent: Agent) -> Iterator[str]:

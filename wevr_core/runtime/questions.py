@@ -2,15 +2,13 @@
 
 from typing import NamedTuple
 
-from wevr_core.model import CHECKS, DONE, Choice, Gate
+from wevr_core.model import CHECKS, DONE, GATE_CHARACTERS, Choice, Gate
 from wevr_core.replies import clip, findings, shorten, summary
 from wevr_core.runtime import checking, machine, packs
 from wevr_core.runtime.desk import Desk
 from wevr_core.runtime.run import Hold
 
 MAX_PICKS = 200
-MAX_SHOWN = 4000
-"""Characters of an action's text that a gate shows. A pack words it for the user, so it is not summed up."""
 STOP = Choice("Stop", "End this run and leave the files as they are")
 SKIP = Choice("Skip this step", "Go on without its result; the report says so")
 SMALLER = Choice("Make it smaller", "Send it back to be cut down")
@@ -116,7 +114,7 @@ def _hold_context(desk: Desk, hold: Hold) -> list[str]:
 
 def _gate_context(desk: Desk, gate: Gate) -> list[str]:
     run, world = desk.run, desk.world
-    whole = clip(run.results.get(run.last, ""), MAX_SHOWN) if run.last in world.assembly.actions else ""
+    whole = clip(run.results.get(run.last, ""), GATE_CHARACTERS) if run.last in world.assembly.actions else ""
     context = [whole or last_result(desk) or f"Request: {run.goal}", run.notice]
     for choice in gate.choices.values():
         if choice.pick:
@@ -129,7 +127,7 @@ def _gate_context(desk: Desk, gate: Gate) -> list[str]:
         found = [*checking.find(world, desk), *packs.checks(world, desk, named_only=True)]
         run.shown_checks, agent = list(dict.fromkeys(found)), checking.rules_of(desk)
         named = [
-            checking.label(check) + " (denied by your rules)" * (world.shell_effect(agent, check.command) == "deny")
+            check.label + " (denied by your rules)" * (world.shell_effect(agent, check.command) == "deny")
             for check in run.shown_checks
         ]
         context.append(

@@ -81,7 +81,8 @@ def _close(desk: Desk) -> None:
     outcome = _worst(desk)
     paths, trees = note_changes(desk)
     if agent and agent.role is Role.RUNNER and paths:
-        run.log("verdict", step=node.ref, outcome="VOID", why=f"said {outcome}, but files changed during the step")
+        why = f"said {outcome}, but files changed during the step"
+        run.log("verdict", step=node.ref, outcome="VOID", why=why, attempt=run.attempt)
         run.parts, run.hold = [], Hold("tree", items=tuple(paths), trees=trees)
         return
     if agent and agent.small_patch and _hold_for_size(desk):

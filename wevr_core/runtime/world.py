@@ -24,7 +24,7 @@ class Rule(NamedTuple):
     """One of the user's own permission rules. The last that matches wins."""
 
     action: str
-    """A pattern for `read`, `edit`, `shell`, `delegate` or a tool's name."""
+    """A pattern for `read`, `edit`, `shell`, `delegate`, `skill` or a tool's name."""
     resource: str
     effect: Effect
 
@@ -67,6 +67,9 @@ class Host:
 
     def rules(self, agent: str) -> list[Rule]:
         return []
+
+    def permit(self, session: str, action: str, resource: str) -> None:
+        """Ask for what a rule leaves to the user, and raise if they refuse. Their own command needs no asking."""
 
     def environment(self, session: str, agent: str) -> Mapping[str, str]:
         return os.environ

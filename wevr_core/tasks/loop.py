@@ -58,10 +58,6 @@ class TaskLoop:
 
         return [Check("test", command) for command in task.verify]
 
-    def message(self, task: Task) -> str:
-        """The commit message. A `Wevr-Task` trailer is added."""
-        return " ".join(task.title.split()) or task.id
-
     def saved(self, tasks: TaskList) -> None:
         """Called after each change of status. Write the whole list out, never a difference."""
 
@@ -73,17 +69,15 @@ class TaskLoop:
         return f"{cls.name}-{step}"
 
     @classmethod
-    def table(
-        cls, writer: str, *, done: str, blocked: str, capped: str | None = None, attempts: int | None = None
-    ) -> dict[str, Routes]:
+    def table(cls, writer: str, *, done: str, blocked: str, capped: str | None = None) -> dict[str, Routes]:
         """Rows for a workflow. They leave for `done` once all tasks have passed, and for `blocked` when none can go on.
 
         To enter again after `blocked` gives the blocked tasks a new chance. `capped` (default: `blocked`) is taken
-        after `limits.rounds` tasks. `attempts` (default: `limits.attempts`) is for each task. For a writer with
-        verdicts, replace its row: `{"DONE": Loop.node("verify"), "BLOCKED": Loop.node("block")}`.
+        after `limits.rounds` tasks. `limits.attempts` is for each task. For a writer with verdicts, replace its row:
+        `{"DONE": Loop.node("verify"), "BLOCKED": Loop.node("block")}`.
         """
         task, verify, passed, block = map(cls.node, _OUTCOMES)
-        again = Retry(writer, then=block, limit=attempts)
+        again = Retry(writer, then=block)
         return {
             task: {"TASK": Next(writer, then=capped or blocked), "DONE": done, "BLOCKED": blocked},
             writer: verify,
@@ -169,7 +163,8 @@ class TaskLoop:
             return "BLOCKED", "Its verify commands were skipped."
         if self.commits:
             root, mark = self.ctx.root, _mark(tasks, task)
-            message = self.ctx.redact(f"{self.message(task)}\n\n{TRAILER}: {mark}\n")
+            subject = " ".join(task.title.split()) or task.id
+            message = self.ctx.redact(f"{subject}\n\n{TRAILER}: {mark}\n")
             try:
                 made = work.trailers(root, TRAILER).get(mark)
                 if made:  # Git may have been ended after it moved the branch, and before it wrote the index.

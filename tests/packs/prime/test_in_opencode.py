@@ -58,6 +58,27 @@ def test_from_fresh_to_ship(stage, as_repo):
     assert repo.pushed("feat/greet-touch-pwned-touch-pwned") == ["Greet", "Start"] and "[x]" in repo.hub[0]["body"]
 
 
+def test_the_user_is_asked_for_an_adviser_and_a_skill_where_their_rules_say_so(stage):
+    rules = {"skill": "ask", "task": {"*": "allow", "prime-lib-reader": "ask"}}
+    project = stage.project({"opencode.json": json.dumps(SCHEMA | {"permission": rules})})
+    script = {
+        "prime-plan": [consult("prime-code-searcher"), consult("prime-lib-reader"), plan(PLAN)],
+        "prime-lib-reader": ["It greets in English."],
+        "prime-plan-reviewer": [ToolCall("wevr_skill", {"name": "review-plan"})],
+    }
+    project.say("prime", "Greet", script, ["Stop"], permit="once")
+    assert [ask["resources"] for ask in project.permissions] == [["prime-lib-reader"], ["review-plan"]]
+    assert "It greets in English." in project.of("prime-plan")[2].news
+    assert "five passes" in project.of("prime-plan-reviewer")[1].news
+
+    project.new_session()
+    project.turns.clear()
+    project.say("prime", "Greet", script, ["Stop"], permit="reject")
+    assert "has not allowed starting prime-lib-reader" in project.of("prime-plan")[2].news
+    assert "has not allowed the skill review-plan" in project.of("prime-plan-reviewer")[1].news
+    assert not project.of("prime-lib-reader")
+
+
 def test_autopilot_with_the_tools_then_review_research_and_init_deep(stage, install):
     project = stage.project({
         "plan.md": PLAN, "a.ts": "log(1)\n", "frozen.ts": "log(2);\n",

@@ -55,7 +55,7 @@ def test_a_run_is_scored_alerted_and_continued(stage):
 
 def test_a_full_context_alerts_and_a_compaction_restores_health(stage):
     project = stage.project().say("compose", "word " * 122_000, {"compose": ["Noted."]})
-    assert "% full. /compact makes room." in notices(project, "full")[0]
+    assert "% full. Compact the session to make room." in notices(project, "full")[0]
     assert "ResourceHealth 57 (C)" in project.command("squeeze-quick")
     project.server.compact(project.session, "mock/default")
     project.attend(until=lambda: project.events("compacted"))

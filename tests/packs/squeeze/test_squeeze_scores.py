@@ -38,7 +38,7 @@ def test_titles_and_other_agents_do_not_count(chat):
 def test_an_unknown_window_gives_no_made_up_score(chat):
     chat.step(90_000, window=0)
     assert quick(chat.ctx).startswith("Context unknown (90,000 tokens), ResourceHealth unknown, SessionEfficiency 86")
-    assert "limit.context" in quick(chat.ctx)
+    assert "context limit" in quick(chat.ctx)
 
 
 def test_each_signal_of_efficiency(chat):

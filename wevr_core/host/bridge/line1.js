@@ -1,5 +1,6 @@
 // OpenCode 1's hooks.
 const HANDLED = "Wevr has answered this command." // throwing is the only way to spare a command its model call
+const ADVISER = "wevr_adviser" // asks in place of `task`, which Wevr's subagents are denied
 // Only the shell's description names the user's shell, and the one temporary folder that needs no permission.
 const LOCAL_FACTS = /OS: .*, Shell: .*|Use `.*` for temporary work outside the workspace\./g
 const textOf = (parts) => parts.filter((part) => part.type === "text" && !part.synthetic && !part.ignored).map((part) => part.text).join("\n")
@@ -28,6 +29,7 @@ function hostFunctions(client, state) {
     remind: ({ session, text }) => post(session, [{ type: "text", text, synthetic: true }], { noReply: true }).then(() => null),
     notify: ({ text }) => call(client.tui.showToast({ body: { title: "Wevr", message: text, variant: "info", duration: 10000 } })),
     rules: ({ agent }) => state.rules(state.link.idOf(agent)),
+    permit: (request) => state.link.permit(request),
     environment: () => process.env,
     session: async ({ session }) => {
       const { directory, parentID } = await call(client.session.get({ path: { id: session } }))
@@ -52,7 +54,7 @@ function hostFunctions(client, state) {
   }
 }
 
-// Layer Wevr's config under the user's. Rules are only ever added as denials, or as copies of the user's own.
+// Layer Wevr's config under the user's. Rules are only ever added as denials or questions, or as copies of the user's own.
 function layer(config, link, state) {
   const agents = (config.agent ??= {})
   for (const [id, { mode }] of [...link.agents]) {
@@ -89,6 +91,7 @@ function layer(config, link, state) {
       for (const [key, , effect] of state.rules(id)) if (key !== tool && matches(tool, key)) (delete rules[key], (rules[key] = effect))
     }
     if (question) Object.assign(rules, { question: denied(id, "question") ? "deny" : "allow" }, hideSubagents(id, ["general", "explore", ...others, ...ours.filter((other) => !calls.includes(other))]))
+    if (calls.length) rules[ADVISER] = "ask"
     if (agents[id]?.model) delete agent.variant
     agents[id] = { ...agent, ...agents[id], mode: agent.mode, permission: rules }
   }
@@ -106,7 +109,7 @@ function refereeHooks(link, host, state) {
   // A message to another agent may be queued while the calls of the last request are still open.
   const callerOf = (session) => state.callers.get(session) ?? agentOf(session)
   const runCommand = async (session, command, text) => {
-    const { show, primary, tell } = await link.ask("command", { session, agent: agentOf(session), name: state.commands.get(command), text }, false).catch((error) => ({ show: error.message }))
+    const { show, primary, tell } = await link.run("command", { session, agent: agentOf(session), name: state.commands.get(command), text }).catch((error) => ({ show: error.message }))
     const parts = [{ type: "text", text: show, ignored: true }, ...(tell ? [{ type: "text", text: tell, synthetic: true }] : [])]
     // A message that is posted to a session at work would be taken as a new prompt.
     if (!tell && state.busy.has(session)) await host.notify({ text: show })
@@ -210,8 +213,9 @@ export async function server({ client, directory }) {
     description: spec.description,
     args: spec.schema.properties,
     execute: async (input, { sessionID: session, agent, ask }) => {
-      await ask({ permission: spec.name, patterns: ["*"], always: ["*"], metadata: {} })
-      return link.ask("tool", { session, agent, name: spec.name, input }, false)
+      const permit = (action, resource) => ask({ permission: action === "delegate" ? ADVISER : action, patterns: [resource], always: [resource], metadata: {} })
+      await permit(spec.name, "*")
+      return link.run("tool", { session, agent, name: spec.name, input }, permit)
     },
   })
   const hooks = {

@@ -17,6 +17,7 @@ function hostFunctions(ctx, state) {
       const agentID = agent ? state.link.idOf(agent) : (await ctx.agent.list()).data[0].id
       return (await ctx.agent.get({ agentID })).data.permissions.map((rule) => [rule.action, rule.resource, rule.effect])
     },
+    permit: (request) => state.link.permit(request),
     // The service has the environment of whoever started it. Only its shell tool is given the client's.
     environment: async ({ session, agent }) => {
       const [command, shell] = [`${ENV_PROBE} ${crypto.randomUUID()}`, (await ctx.tool.list()).find(({ id }) => id === "shell")]
@@ -80,8 +81,10 @@ async function register(ctx, link, state) {
         input: schema,
         options: { codemode: false },
         execute: async (input, { sessionID, agent, messageID, id }) => {
-          await ctx.permission.assert({ sessionID, agent, action: name, resources: ["*"], save: ["*"], source: { type: "tool", messageID, id } })
-          return { content: await link.ask("tool", { session: sessionID, agent, name, input }, false) }
+          const permit = (action, resource) =>
+            ctx.permission.assert({ sessionID, agent, action: action === "delegate" ? "subagent" : action, resources: [resource], save: [resource], source: { type: "tool", messageID, id } })
+          await permit(name, "*")
+          return { content: await link.run("tool", { session: sessionID, agent, name, input }, permit) }
         },
       })
   })
@@ -94,7 +97,7 @@ async function register(ctx, link, state) {
         execute: async ({ sessionID, prompt }) => {
           await freshen(ctx, link, state)
           const { agent } = await ctx.session.get({ sessionID })
-          const { show, primary, tell } = await link.ask("command", { session: sessionID, agent, name, text: prompt.text }, false)
+          const { show, primary, tell } = await link.run("command", { session: sessionID, agent, name, text: prompt.text })
           if (primary && link.idOf(primary) !== agent) await ctx.session.switchAgent({ sessionID, agent: link.idOf(primary) })
           await ctx.session.synthetic({ sessionID, description: show, text: tell ?? `The user ran /${name}.`, resume: Boolean(tell) })
         },

@@ -60,7 +60,7 @@ function loadTeam(directory) {
 class Link {
   // `host` holds the functions that the referee may call.
   constructor(directory, host, afterMending = "") {
-    Object.assign(this, { directory, host, afterMending, held: [], serial: 0, closed: false })
+    Object.assign(this, { directory, host, afterMending, held: [], open: new Set(), serial: 0, closed: false })
     this.load()
   }
 
@@ -168,6 +168,19 @@ class Link {
       if (error.gone && again) return this.ask(method, params, false)
       throw error
     }
+  }
+
+  // Run a pack's tool or command. While it is open, `permit` puts a permission request to the user.
+  async run(method, params, permit = () => {}) {
+    const open = { session: params.session, permit }
+    this.open.add(open)
+    return this.ask(method, params, false).finally(() => this.open.delete(open))
+  }
+
+  permit({ session, action, resource }) {
+    const open = [...this.open].findLast((open) => open.session === session)
+    if (!open) throw new Error(`The user's rules ask before ${resource} is used, and only a tool call can ask.`)
+    return open.permit(action, resource)
   }
 
   tell(method, params) {
