@@ -55,6 +55,12 @@ def test_doctor_warns_of_settings_that_have_no_effect(wevr, settings):
     assert "[packs.wevr_other] is set aside" in warned and "wevr.toml.txt: this file is not read" in warned
 
 
+def test_doctor_warns_of_an_agent_that_has_a_subagents_name(wevr, write):
+    write({"opencode.json": {"agent": {"debug-fixer": {"prompt": "Mine."}, "compose-coder": {"model": "a/b"}}}})
+    warned = findings(wevr, 1, "warn")["config"]
+    assert "your own debug-fixer agent is merged" in warned and "compose-coder" not in warned
+
+
 def test_doctor_refuses_an_old_opencode(wevr, program):
     program(version="0.15.2")
     assert "too old" in findings(wevr, 1)["version"]

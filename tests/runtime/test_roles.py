@@ -171,6 +171,7 @@ def test_a_tester_that_changes_the_tree_voids_its_verdict(stage, green):
     project.say("compose", "go on", answers=["Undo them and run it again", "Finished"])
     assert (project.root / "app.py").read_text() == "x = 1\n"
     assert project.steps[2:] == ["compose-tester", "compose-tester", "compose-reviewer", "compose-reporter"]
+    assert [event.data["attempt"] for event in project.events("verdict") if event.data["outcome"] == "VOID"] == [1]
 
 
 def test_a_check_that_was_red_before_goes_to_the_user(stage, green):

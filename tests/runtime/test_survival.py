@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import contextmanager
 
 import pytest
 
@@ -136,6 +137,30 @@ def test_a_mended_settings_file_is_taken_up_or_the_user_is_told_to_restart(stage
     assert ("Then restart OpenCode" if stage.line == 1 else "No run") in project.command("wevr-resume")
 
 
+@contextmanager
+def damaged(file, text):
+    whole = file.read_bytes()
+    file.write_text(text)
+    try:
+        yield
+    finally:
+        file.write_bytes(whole)
+
+
+def test_damage_to_wevrs_own_files_is_named_and_stops_only_its_agents(stage):
+    project = stage.project()
+    with damaged(stage.config_folder / "wevr/assembly.json", "{"):
+        project.say("compose", "Hello", {"compose": [delegate("compose-researcher"), "Oh."]})
+    assert "assembly.json is missing or changed. Run `wevr assemble`" in project.turns[-1].results[-1]
+    assert not project.of("compose-researcher")
+    if stage.line == 2:  # It reads the files again at each message until they are whole.
+        with damaged(stage.config_folder / "wevr/rules.json", "{"):
+            project.say("build", "Fix a typo", {"build": [write("a.py", ""), "Done."]})
+            assert (project.root / "a.py").exists()
+            assert "cannot be read" in project.say("compose", "Hello", {"compose": ["Oh."]}).turns[-1].news
+        assert "No run" in project.command("wevr-resume")
+
+
 def test_two_runs_in_one_repository_stay_apart(stage):
     project = stage.project()
     project.say("compose", "The first task", {"compose": [None, None, *["Later."] * 3]}, ["Build directly"])
@@ -198,10 +223,11 @@ def test_stock_agents_pay_nothing_and_ours_refuse_without_python(line, opencode_
     venv = tmp_path / "venv"
     venv.symlink_to(sys.prefix)
     monkeypatch.setattr(sys, "executable", str(venv / os.path.relpath(sys.executable, sys.prefix)))
+    lax = {"task": "deny", "wevr_git": "allow", "*": "allow", "skill": "deny"}
     with Stage(line, tmp_path) as stage:
         projects = [
             stage.project(),
-            stage.project({"opencode.json": '{"permission": {"task": "deny", "*": "allow", "skill": "deny"}}'}),
+            stage.project({"opencode.json": json.dumps({"permission": lax})}),
             stage.project({"opencode.json": '{"agent": {"build": {"permission": {"*": "allow"}}}}'}),
         ]
 

@@ -1,5 +1,6 @@
 """Render an assembly as OpenCode's files: the config in line 1's format, which both lines read, and the bridge."""
 
+import hashlib
 import json
 import zlib
 from collections.abc import Collection
@@ -112,6 +113,7 @@ def files(assembly: Assembly, python: str, taken: Collection[str] = (), *, home:
     result["wevr/opencode.json"] = config_text(assembly, taken, inline=False)
     team = rules(assembly, python, taken)
     result["wevr/assembly.json"] = team.pop("assembly") + "\n"
+    team["assemblyHash"] = hashlib.sha256(result["wevr/assembly.json"].encode()).hexdigest()[:20]
     result["wevr/rules.json"] = json.dumps(team, separators=(",", ":")) + "\n"
     # Line 2 reloads a plugin only when its own text changes, so that text carries a digest of the rest.
     digest = zlib.crc32("".join(result.values()).encode())

@@ -74,6 +74,9 @@ class Doctor:
             for member in self.team.members.values():
                 if (name := config.agent_id(member, taken)) != member.id:
                     yield Finding("config", "ok", f"you have your own {member.id} agent, so Wevr's is {name}")
+                elif name in taken:
+                    cure = "Rename yours. To change Wevr's, use wevr.toml."
+                    yield Finding("config", "warn", f"your own {name} agent is merged into Wevr's subagent", cure)
             for name in sorted(commands & set(self.team.commands)):
                 yield Finding("config", "ok", f"you have your own /{name}, so Wevr's is /wevr-{name}")
         if self.folder != (other := user_config.default_folder()) and (other / manifests.PATH).exists():

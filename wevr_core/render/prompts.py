@@ -33,7 +33,8 @@ def final_prompt(agent: Agent, flow: Flow | None, advisers: Sequence[Agent], ski
         how = "as a subagent" if agent.role is Role.PRIMARY else f"with {CONSULT_TOOL}"
         lines.append(f"Consult at any time, {how}: {_listed(advisers)}.")
     if skills:
-        lines.append(f"Load these skills with {SKILL_TOOL}: {_listed(skills)}.")
+        lines.append(f"{SKILL_TOOL} alone loads these further skills: {_listed(skills)}.")
+        lines.append("Load one only if it fits your task, and prefer the user's own skill of the same name.")
     return "\n\n".join(filter(None, (agent.prompt.strip(), "\n".join([PRINCIPLES, *lines])))) + "\n"
 
 

@@ -131,7 +131,9 @@ class RunContext:
         if not (member and member.agent.skills):
             raise WevrError(f"{self.agent or 'This agent'} may load no skills.")
         if name not in skills:
-            raise WevrError(f"No pack has the skill {name!r}. {suggest(name, skills)}")
+            raise WevrError(
+                f"No pack has the skill {name!r}; the user's own have another tool. {suggest(name, skills)}"
+            )
         self._obey("skill", name, f"the skill {name}")
         return skills[name].text
 

@@ -8,6 +8,8 @@ const textOf = (parts) => parts.filter((part) => part.type === "text" && !part.s
 const replyOf = ({ output, metadata }) => /<task_result>\n([^]*)\n<\/task_result>/.exec(metadata?.outputPath ? read(metadata.outputPath) : output)?.[1] ?? ""
 const asTable = (rule) => (typeof rule === "string" ? { "*": rule } : (rule ?? {}))
 const flatten = (permission) => Object.entries(asTable(permission)).flatMap(([key, rule]) => Object.entries(asTable(rule)).map((entry) => [key, ...entry]))
+// A key keeps its first place, and the last match wins.
+const endWith = (rules, last) => ({ ...Object.fromEntries(Object.entries(asTable(rules)).filter(([key]) => !(key in last))), ...last })
 const lastRule = (rules, tool) => rules.findLast(([key]) => matches(key, tool))
 
 function hostFunctions(client, state) {
@@ -67,7 +69,7 @@ function layer(config, link, state) {
   state.rules = (id) => [...global, ...(blocks[id] ?? [])]
   const denied = (id, tool) => lastRule(state.rules(id), tool)?.slice(1).join() === "*,deny"
   const deny = (names) => Object.fromEntries(names.map((name) => [name, "deny"]))
-  // A key keeps its first place and the last match wins, so a new spelling of the key is what puts a rule last.
+  // A new spelling of the key puts these last, and leaves the user's own rules for it in place.
   const hideSubagents = (id, names) => (denied(id, "task") || !names.length ? {} : { "tas?": deny(names) })
 
   const ours = [...link.agents].filter(([, agent]) => agent.mode === "subagent").map(([id]) => id)
@@ -76,15 +78,14 @@ function layer(config, link, state) {
   // The global rules hide Wevr's tools, unless the user's rules for an agent bring them back. Each rule slows each request.
   const hideAgain = (id) => (blocks[id]?.length ? hideTools : {})
   for (const id of new Set(["build", "plan", ...others.filter((id) => agents[id].mode !== "subagent" && !["general", "explore", "title", "summary", "compaction"].includes(id))]))
-    agents[id] = { ...agents[id], permission: { ...asTable(agents[id]?.permission), ...hideSubagents(id, ours), ...hideAgain(id) } }
+    agents[id] = { ...agents[id], permission: endWith(agents[id]?.permission, { ...hideSubagents(id, ours), ...hideAgain(id) }) }
   config.mcp = { ...link.team.config.mcp, ...config.mcp }
   const added = Object.keys(link.team.config.mcp ?? {}).filter((name) => config.mcp[name] === link.team.config.mcp[name])
-  config.permission = { ...asTable(config.permission), ...hideTools, ...deny(added.map((name) => `${name}_*`)) }
+  config.permission = endWith(config.permission, { ...hideTools, ...deny(added.map((name) => `${name}_*`)) })
 
   for (const [id, { name, tools, calls, permission, ...agent }] of link.agents) {
     const { question, ...denials } = permission
-    const own = Object.entries(asTable(agents[id]?.permission)).filter(([key]) => !(key in denials))
-    const rules = { ...Object.fromEntries(own), ...denials, ...hideAgain(id), ...deny(Object.keys(config.mcp).map((server) => `${server}_*`)) }
+    const rules = endWith(agents[id]?.permission, { ...denials, ...hideAgain(id), ...deny(Object.keys(config.mcp).map((server) => `${server}_*`)) })
     for (const tool of tools.filter((tool) => link.team.tools.some(({ name }) => name === tool) || Object.keys(config.mcp).some((server) => tool.startsWith(`${server}_`)))) {
       delete rules[tool]
       rules[tool] = lastRule(state.rules(id), tool)?.[2] ?? "allow"

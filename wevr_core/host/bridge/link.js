@@ -17,6 +17,7 @@ const splitModel = (text) => {
   const [, providerID, id, variant] = /^([^/]+)\/([^#]+)#?(.+)?$/.exec(text)
   return { providerID, id, variant }
 }
+const ASSEMBLE = "Run `wevr assemble`."
 const SESSIONS = 200
 const [IDLE_START, PROMPTED_START, REQUESTED_START] = [5000, 20000, 400] // a prompt's timer matters only if no request follows
 const asSession = ({ id, title, agent, parentID, time, directory, location }) =>
@@ -33,7 +34,9 @@ function projectSettings(directory) {
 // The agents and the rules come as one value, so the rules enforced always match the agents loaded.
 function loadTeam(directory) {
   const team = JSON.parse(read(path.join(FOLDER, "rules.json")))
-  team.assembly = fs.readFileSync(path.join(FOLDER, "assembly.json")) // only Python decodes it
+  const assembly = path.join(FOLDER, "assembly.json")
+  team.assembly = fs.existsSync(assembly) ? fs.readFileSync(assembly) : "" // only Python decodes it
+  if (hash(team.assembly) !== team.assemblyHash) team.fault = `${assembly} is missing or changed. ${ASSEMBLE}`
   team.config = JSON.parse(read(path.join(FOLDER, "opencode.json")))
   for (const agent of Object.values(team.config.agent)) agent.prompt = read(path.join(FOLDER, agent.prompt.slice(6, -1)))
   const settings = projectSettings(directory)
@@ -66,7 +69,13 @@ class Link {
 
   load() {
     this.stop()
-    this.team = loadTeam(this.directory)
+    try {
+      this.team = loadTeam(this.directory)
+    } catch (error) {
+      if (!this.team) throw error
+      // The agents that OpenCode has stay guarded, and the user's own go on working.
+      this.team.fault = `A file in ${FOLDER} cannot be read (${error.message}). ${ASSEMBLE}`
+    }
     this.agents = new Map(Object.entries(this.team.agents).map(([id, rules]) => [id, { ...this.team.config.agent[id], ...rules }]))
     this.defaultAgent = this.team.config.default_agent
     this.startIn(IDLE_START)
