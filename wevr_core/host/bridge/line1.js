@@ -1,6 +1,6 @@
 // OpenCode 1's hooks.
 const HANDLED = "Wevr has answered this command." // throwing is the only way to spare a command its model call
-const ADVISER = "wevr_adviser" // asks in place of `task`, which Wevr's subagents are denied
+const adviser = (name) => `wevr_consult:${name}` // asks in place of `task`, which Wevr's subagents are denied
 // Only the shell's description names the user's shell, and the one temporary folder that needs no permission.
 const LOCAL_FACTS = /OS: .*, Shell: .*|Use `.*` for temporary work outside the workspace\./g
 const textOf = (parts) => parts.filter((part) => part.type === "text" && !part.synthetic && !part.ignored).map((part) => part.text).join("\n")
@@ -92,7 +92,7 @@ function layer(config, link, state) {
       for (const [key, , effect] of state.rules(id)) if (key !== tool && matches(tool, key)) (delete rules[key], (rules[key] = effect))
     }
     if (question) Object.assign(rules, { question: denied(id, "question") ? "deny" : "allow" }, hideSubagents(id, ["general", "explore", ...others, ...ours.filter((other) => !calls.includes(other))]))
-    if (calls.length) rules[ADVISER] = "ask"
+    if (calls.length) rules[adviser("*")] = "ask"
     if (agents[id]?.model) delete agent.variant
     agents[id] = { ...agent, ...agents[id], mode: agent.mode, permission: rules }
   }
@@ -214,7 +214,7 @@ export async function server({ client, directory }) {
     description: spec.description,
     args: spec.schema.properties,
     execute: async (input, { sessionID: session, agent, ask }) => {
-      const permit = (action, resource) => ask({ permission: action === "delegate" ? ADVISER : action, patterns: [resource], always: [resource], metadata: {} })
+      const permit = (action, resource) => ask({ permission: action === "delegate" ? adviser(resource) : action, patterns: [resource], always: [resource], metadata: {} })
       await permit(spec.name, "*")
       return link.run("tool", { session, agent, name: spec.name, input }, permit)
     },
