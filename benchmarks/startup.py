@@ -119,7 +119,7 @@ def main(scratch: Path, given: argparse.Namespace) -> None:
     )
     report(through_server, {(EMPTY,): 0.25, SETS: 1, (PEER,): 0.1})
     say("The same from starting the terminal interface with `--prompt`, with the panel on:")
-    report(through_terminal, {(DEFAULT,): 0.2})
+    report(through_terminal, {(EMPTY, DEFAULT): 0.2})
 
 
 if __name__ == "__main__":

@@ -59,13 +59,12 @@ def build(
     action: BuildAction = "run",
     phases_or_id: tuple[str, ...] = (),
     *,
-    phaseids: tuple[str, ...] = (),
     unattended: bool = False,
 ) -> Start | Control | str:
     """Build the approved plan task by task: run, status, stop, list, resume or sync"""
     from wevr_weave import builds
 
-    ids = " ".join([*phases_or_id, *phaseids]).replace(",", " ").split()
+    ids = " ".join(phases_or_id).replace(",", " ").split()
     if action in ("run", "resume"):
         return builds.run(ctx, ids, unattended) if action == "run" else builds.resume(ctx, ids, unattended)
     if action == "stop":

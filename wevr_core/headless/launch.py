@@ -19,6 +19,7 @@ from wevr_core.headless.driver import Driver
 from wevr_core.headless.outcome import Halt, Outcome
 from wevr_core.host import binary, user_config
 from wevr_core.host.client import ApiError, Server
+from wevr_core.host.config import given_way
 from wevr_core.host.survey import model_cure, survey
 from wevr_core.install import sync
 from wevr_core.model import Json
@@ -56,7 +57,7 @@ def start(
     if name.startswith("/") and name[1:] in assembly.commands:
         approvals.check(assembly, list(assembly.flows.values()))
         flow = None
-    elif flow := assembly.flows.get(name) or assembly.flows.get(renamed.get(name.removeprefix("wevr-"), "")):
+    elif flow := assembly.flows.get(name) or assembly.flows.get(renamed.get(name.removeprefix(given_way("")), "")):
         if not request.strip():
             raise UsageError(f'Say what to do: wevr run {name} "GOAL".')
         approvals.check(assembly, [flow])
@@ -142,7 +143,7 @@ def _check_host(server: Server, world: World, flow: Flow | None) -> None:
     agents, models = {agent["name"]: agent for agent in server.agents()}, server.models()
     for name in dict.fromkeys([flow.primary, *(node.ref for node in flow.nodes.values() if node.kind == "agent")]):
         id = world.assembly.members[name].id
-        if not (agent := agents.get(f"wevr-{id}") or agents.get(id)):
+        if not (agent := agents.get(given_way(id)) or agents.get(id)):
             raise WevrError(Problem("OpenCode", f"it has not loaded the agent {id}", cure))
         if agent["model"] and (advice := model_cure(agent["model"], models)):
             raise WevrError(Problem(id, f"OpenCode has no model {agent['model']!r}", advice))

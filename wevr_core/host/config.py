@@ -19,9 +19,14 @@ from wevr_core.roles import kinds_of
 BRIDGE = Path(__file__).with_name("bridge")
 
 
+def given_way(name: str) -> str:
+    """What a primary or a command is called when the user has one of its name."""
+    return f"wevr-{name}"
+
+
 def agent_id(member: Member, taken: Collection[str] = ()) -> str:
     """Its name in OpenCode. A primary gives way to the user's own agent of that name."""
-    return f"wevr-{member.id}" if member.agent.role is Role.PRIMARY and member.id in taken else member.id
+    return given_way(member.id) if member.agent.role is Role.PRIMARY and member.id in taken else member.id
 
 
 def config(assembly: Assembly, taken: Collection[str] = (), *, inline: bool = True) -> Json:

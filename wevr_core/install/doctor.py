@@ -78,7 +78,7 @@ class Doctor:
                     cure = "Rename yours. To change Wevr's, use wevr.toml."
                     yield Finding("config", "warn", f"your own {name} agent is merged into Wevr's subagent", cure)
             for name in sorted(commands & set(self.team.commands)):
-                yield Finding("config", "ok", f"you have your own /{name}, so Wevr's is /wevr-{name}")
+                yield Finding("config", "ok", f"you have your own /{name}, so Wevr's is /{config.given_way(name)}")
         if self.folder != (other := user_config.default_folder()) and (other / manifests.PATH).exists():
             cure = f"OpenCode 1 would load both. Run `wevr uninstall` with {user_config.FOLDER_VARIABLE} unset."
             yield Finding("config", "warn", f"Wevr is also installed in {other}", cure)
@@ -153,7 +153,7 @@ class Doctor:
         if off:
             cure = "Turn agents off in wevr.toml instead, so that their workflows go on without them."
             yield Finding("bridge", "warn", f"your OpenCode config disables {some(off)}", cure)
-        if missing := [id for id in ids if id not in off and not {id, f"wevr-{id}"} & self.survey.agents]:
+        if missing := [id for id in ids if id not in off and not {id, config.given_way(id)} & self.survey.agents]:
             cure = f"{ASSEMBLE} If this stays, see why the plugin fails with {binary.SHOW_LOGS}."
             yield Finding("bridge", "fail", f"OpenCode does not list {some(missing)}", cure)
         else:

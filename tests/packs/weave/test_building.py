@@ -78,7 +78,7 @@ def test_a_build_picks_the_masks_of_a_phase_at_once(bench, plan):
 
 def test_a_task_is_blocked_by_its_retries_or_by_no_progress_and_resumes(bench, plan):
     plan["phases"][0]["tasks"][1]["max_retries"] = 1
-    start(bench, plan, '/build action=run phaseIds="P1"')
+    start(bench, plan, '/build action=run "P1"')
     bench.step(model="one")
     bench.step(model="two")
     assert bench.node == "blocked?" and "P1-T2 blocked" in bench.question
