@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from wevr_core import McpServer, hookimpl
 
 MEMORY_PACKAGE = "@modelcontextprotocol/server-memory@2026.8.31"
-GIT_PACKAGE = "mcp-server-git==2026.10.19"
+GIT_SERVER = ("uvx", "--with", "gitpython==3.2.1", "mcp-server-git==2026.10.19")
+"""GitPython 3.3 refuses any git before 2.52, and Wevr runs with 2.34."""
 _LAUNCH = (sys.executable, "-P", "-m", "wevr_prime.launch")
 _READS = {
     "serena": ("get_symbols_overview", "find_symbol", "find_referencing_symbols", "find_implementations"),
@@ -35,7 +36,7 @@ def wevr_mcp_servers() -> Iterator[McpServer]:
     )  # fmt: skip
     yield McpServer(
         "git", seconds=60, reads=_READS["git"],
-        command=("uvx", GIT_PACKAGE, "--repository", "."),
+        command=(*GIT_SERVER, "--repository", "."),
     )  # fmt: skip
     yield McpServer(
         "playwright", seconds=120,

@@ -9,7 +9,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from wevr_prime.servers import GIT_PACKAGE, MEMORY_PACKAGE
+from wevr_prime.servers import GIT_SERVER, MEMORY_PACKAGE
 
 from wevr_core.testing import Stage, ToolCall, delegate, write
 from wevr_core.testing import stage as staging
@@ -125,7 +125,7 @@ def server_caches(fetch, monkeypatch):
         "npm_config_cache": str(cache / "npm"),
         "npm_config_userconfig": str(Path(REAL["HOME"], ".npmrc")),
     }
-    for command in ["uvx", GIT_PACKAGE, "--help"], ["npx", "--yes", MEMORY_PACKAGE]:
+    for command in [*GIT_SERVER, "--help"], ["npx", "--yes", MEMORY_PACKAGE]:
         if not (ready := cache / f"{command[0]}-{zlib.crc32(str(command).encode())}.ready").exists():
             subprocess.run(command, cwd=cache, env=REAL | env, input=b"", check=True)
             ready.touch()
