@@ -117,7 +117,7 @@ def files(assembly: Assembly, python: str, taken: Collection[str] = (), *, home:
     result = {f"wevr/prompts/{name}.md": member.agent.prompt for name, member in assembly.members.items()}
     result["wevr/opencode.json"] = config_text(assembly, taken, inline=False)
     team = rules(assembly, python, taken)
-    result["wevr/assembly.json"] = team.pop("assembly") + "\n"
+    result["wevr/assembly.json"] = team.pop("assembly")  # With no line end, which git might convert.
     team["assemblyHash"] = hashlib.sha256(result["wevr/assembly.json"].encode()).hexdigest()[:20]
     result["wevr/rules.json"] = json.dumps(team, separators=(",", ":")) + "\n"
     # Line 2 reloads a plugin only when its own text changes, so that text carries a digest of the rest.
