@@ -47,6 +47,7 @@ def test_a_permission_request_fails_at_once(stage, wevr_run):
 def test_a_failing_primary_model_is_a_failure_with_its_reason(stage, wevr_run, monkeypatch):
     late, error = [""], Server.error  # The first look comes before OpenCode has stored it.
     monkeypatch.setattr(Server, "error", lambda *given: late.pop() if late else error(*given))
+    monkeypatch.setattr(Server, "busy", lambda *_: [])  # So short a turn can fall between two looks.
     done = wevr_run(stage.project(), "compose", "Add a greeting", script={"compose": lambda turn: Failure(401)})
     assert done.returncode == 1 and "Scripted failure 401" in done.stderr and "--resume" in done.stderr, done
 

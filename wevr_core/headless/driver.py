@@ -48,7 +48,6 @@ class Driver:
 
         threading.Thread(target=send, daemon=True).start()
         news = active = time.monotonic()
-        began = False
         while True:
             settled = sent.done()
             if self.follow():
@@ -56,10 +55,10 @@ class Driver:
             if (run := self.run) and not run.active:
                 return self._ended(run)
             if not settled or self.session in self.server.busy():
-                active, began = time.monotonic(), began or settled
+                active = time.monotonic()
             elif run is None:
                 raise Halt("failed", f"No run was started. {sent.exception() or self._shown()}")
-            elif (quiet := time.monotonic() - active) > QUIET_SECONDS[not (began and run.paused)]:
+            elif (quiet := time.monotonic() - active) > QUIET_SECONDS[not run.paused]:
                 why = sent.exception() or self.server.error(self.session)
                 # A pause with no cause yet gets the longer wait, in case OpenCode has still to store an error.
                 if why or run.nudges >= self.world.limits.nudges or quiet > QUIET_SECONDS[1]:
